@@ -1,0 +1,102 @@
+package history
+
+// Alert is one sighting of an alert. A delivery is recorded each time; what an API lists, when it changes.
+type Alert struct {
+	At Time `json:"at"`
+	// Name is the alertname label. It is empty where the payload has only text, as Slack's does.
+	Name   string            `json:"name,omitempty"`
+	Labels map[string]string `json:"labels,omitempty"`
+	// Text is the title and text of a Slack message or the summary of a PagerDuty event.
+	Text string `json:"text,omitempty"`
+	// Receiver is who it was delivered or routed to.
+	Receiver string     `json:"receiver,omitempty"`
+	Stage    AlertStage `json:"stage"`
+	State    AlertState `json:"state"`
+	// Since is when its source says that it began to fire: negative if before the run, zero if unknown.
+	Since Time `json:"since,omitempty"`
+	// Source is "webhook", "slack", "pagerduty", "alertmanager" or "prometheus".
+	Source string `json:"source"`
+}
+
+// AlertStage tells how far an alert had come when it was seen.
+type AlertStage string
+
+// The stages of an alert.
+const (
+	Evaluated AlertStage = "evaluated" // listed by Prometheus
+	Routed    AlertStage = "routed"    // listed by Alertmanager
+	Delivered AlertStage = "delivered" // posted to the built-in receiver
+)
+
+// AlertState is the state of an alert when it was seen.
+type AlertState string
+
+// The states of an alert.
+const (
+	AlertPending    AlertState = "pending"
+	AlertFiring     AlertState = "firing"
+	AlertSuppressed AlertState = "suppressed" // silenced, inhibited or muted
+	AlertResolved   AlertState = "resolved"
+)
+
+// AlertSource tells when a place that alerts come from could be read.
+type AlertSource struct {
+	// Name is "alertmanager", "prometheus", or "receiver" for the built-in one, which has only Errors.
+	Name string `json:"name"`
+	// Answered are the stretches in which every poll was answered, each from its first answer to its last.
+	Answered []Span `json:"answered,omitempty"`
+	// Errors are the first few failed polls or unreadable deliveries.
+	Errors []SourceError `json:"errors,omitempty"`
+}
+
+// SourceError is a failed attempt to read alerts.
+type SourceError struct {
+	At    Time   `json:"at"`
+	Error string `json:"error"`
+}
+
+// Sample is one reading of a metric. Readings are taken throughout the run, from the first phase on.
+type Sample struct {
+	// Query is the key of what was read, as assert.Metric.Key gives it.
+	Query string `json:"query"`
+	// Start is when it was asked for and End when the answer came.
+	Span
+	// Series is empty if nothing matched.
+	Series []Series `json:"series,omitempty"`
+	Error  string   `json:"error,omitempty"`
+}
+
+// Series is the value of one time series in a sample.
+type Series struct {
+	// Labels identify it, in Prometheus's notation.
+	Labels string `json:"labels,omitempty"`
+	// Value is in Prometheus's notation too, since JSON has no NaN or Inf; strconv.ParseFloat reads it.
+	Value string `json:"value"`
+}
+
+// LogWatch is what a service printed that contains a text. A text without a LogWatch was not looked for.
+type LogWatch struct {
+	Service  string `json:"service"`
+	Contains string `json:"contains"`
+	// Lines are the matching lines; past the first hundred, one in every 10ms is kept, without its text.
+	Lines []LogLine `json:"lines,omitempty"`
+}
+
+// LogLine is a line of a service's output.
+type LogLine struct {
+	At   Time   `json:"at"`
+	Text string `json:"text,omitempty"`
+}
+
+// Command is a run of a `command` check, at the end of its phase and under the phase's faults.
+type Command struct {
+	Phase string `json:"phase"`
+	// Run is the command, as assert.Command.Key gives it.
+	Run string `json:"run"`
+	Span
+	ExitCode int `json:"exit_code"`
+	// Error is set if it could not be started or did not end by itself.
+	Error string `json:"error,omitempty"`
+	// Output is the tail of what it printed.
+	Output string `json:"output,omitempty"`
+}
