@@ -1,0 +1,130 @@
+package faultproxy
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+
+	"github.com/chaos/chaos/faultproxy/internal/keyed"
+)
+
+// Config describes a proxy. It needs exactly one of Upstream, Stub and Forward.
+type Config struct {
+	Upstream     string       `yaml:"upstream" doc:"Where calls go: an http://, https://, h2c://, tcp:// or tls:// URL."`
+	Stub         []Stub       `yaml:"stub" doc:"Answers given in place of an upstream; the first that matches is used."`
+	Forward      []string     `yaml:"forward" doc:"Act as the target's HTTP_PROXY and reach only these hosts (host or host:port, with * globs)."`
+	Listen       string       `yaml:"listen" doc:"The host:port to listen on. The default is a free loopback port."`
+	TLS          *TLS         `yaml:"tls" doc:"Serve TLS to callers. A forward proxy then opens CONNECT tunnels and sees the calls inside."`
+	UpstreamTLS  *UpstreamTLS `yaml:"upstream_tls" doc:"How to verify a TLS upstream, and the certificate to show it."`
+	CORS         bool         `yaml:"cors" doc:"Answer preflights and let browsers read injected and stubbed answers."`
+	Scope        *Match       `yaml:"scope" doc:"Only matching calls are faulted or reported; the rest pass untouched."`
+	PreserveHost bool         `yaml:"preserve_host" doc:"Pass on the caller's Host, as the SNI name too, in place of the upstream's."`
+
+	// Seed fixes every random choice. The same seed and the same sequence of calls give the same faults.
+	Seed uint64 `yaml:"-"`
+	// Dir is the folder that relative file names start from. Empty means the working directory.
+	Dir string `yaml:"-"`
+	// Authority signs the certificates that the proxy serves, and is trusted for upstreams. Nil makes a new one if needed.
+	Authority *Authority `yaml:"-"`
+	// Listener, if set, is used in place of Listen. The proxy closes it.
+	Listener net.Listener `yaml:"-"`
+	// Observer, if set, gets a snapshot of each call at each [Stage], in order for any one call. It runs on the
+	// data path, from many goroutines, so it must return quickly and must not call the proxy.
+	Observer func(Call) `yaml:"-"`
+	// Marker is a prefix of hex digits and dashes. HTTP requests are scanned for tokens that start with it; see [Call.Markers].
+	Marker string `yaml:"-"`
+	// CloseOnUnreachable closes the caller's connection with a FIN, not a reset, when a TCP upstream cannot be reached.
+	CloseOnUnreachable bool `yaml:"-"`
+}
+
+// Protocol is what a proxy or a call speaks.
+type Protocol string
+
+// The protocols. Only a call is ever GRPC.
+const (
+	TCP   Protocol = "tcp"
+	HTTP  Protocol = "http"
+	HTTP2 Protocol = "http2"
+	GRPC  Protocol = "grpc"
+)
+
+var schemes = map[string]struct {
+	protocol Protocol
+	port     string
+	secure   bool
+}{
+	"http":  {HTTP, "80", false},
+	"https": {HTTP, "443", true},
+	"h2c":   {HTTP2, "80", false},
+	"tcp":   {TCP, "", false},
+	"tls":   {TCP, "", true},
+}
+
+// Protocol is TCP for a tcp:// or tls:// upstream, HTTP2 for h2c://, and HTTP otherwise.
+// HTTP and HTTP2 proxies both take calls in HTTP/1.1, HTTP/2 and gRPC.
+func (c Config) Protocol() Protocol {
+	if u, err := url.Parse(c.Upstream); err == nil {
+		if scheme, ok := schemes[u.Scheme]; ok {
+			return scheme.protocol
+		}
+	}
+	return HTTP
+}
+
+// Validate reports the first thing wrong with c. It opens no file and no socket.
+func (c Config) Validate() error {
+	if count(c.Upstream != "", len(c.Stub) > 0, len(c.Forward) > 0) != 1 {
+		return errors.New("a proxy needs exactly one of upstream, stub and forward")
+	}
+	if c.Listen != "" {
+		if _, port, err := net.SplitHostPort(c.Listen); err != nil || !isPort(port) {
+			return fmt.Errorf("listen %q is not a host:port, such as 127.0.0.1:8080", c.Listen)
+		}
+	}
+	if c.Protocol() == TCP && (c.CORS || c.Scope != nil || c.PreserveHost) {
+		return errors.New("cors, scope and preserve_host need HTTP, and this upstream is raw TCP; remove them or use an http:// upstream")
+	}
+	parts := []validator{c.TLS, c.UpstreamTLS, c.Scope}
+	for _, stub := range c.Stub {
+		parts = append(parts, stub)
+	}
+	if err := validateAll(parts...); err != nil {
+		return err
+	}
+	return c.validateDestination()
+}
+
+func (c Config) validateDestination() error {
+	for _, host := range c.Forward {
+		if _, err := parseHostPattern(host); err != nil {
+			return err
+		}
+	}
+	secure := len(c.Forward) > 0
+	if c.Upstream != "" {
+		upstream, err := parseUpstream(c.Upstream)
+		if err != nil {
+			return err
+		}
+		secure = upstream.secure
+	}
+	if c.UpstreamTLS != nil && !secure {
+		return errors.New("upstream_tls needs an https:// or tls:// upstream")
+	}
+	return nil
+}
+
+// MarshalJSON writes the keys of a scenario file. A struct that embeds Config inherits it, and loses its other fields.
+func (c Config) MarshalJSON() ([]byte, error) { return keyed.Marshal(c) }
+
+// UnmarshalJSON reads the keys and short forms of a scenario file, and refuses unknown keys.
+func (c *Config) UnmarshalJSON(data []byte) error { return keyed.Unmarshal(data, c) }
+
+func (c Config) servesTLS() bool { return c.TLS != nil && (c.TLS.Enabled == nil || *c.TLS.Enabled) }
+
+func isPort(text string) bool {
+	_, err := strconv.ParseUint(text, 10, 16)
+	return err == nil
+}

@@ -1,0 +1,18 @@
+package faultproxy
+
+import (
+	"errors"
+	"runtime"
+)
+
+var blackholeEffect = effect{
+	key:      "blackhole",
+	present:  func(f *Fault) bool { return f.Blackhole },
+	describe: noDetail,
+	check: func(c Config, f *Fault) error {
+		if runtime.GOOS != "linux" {
+			return errors.New("blackhole works only on Linux; use hang, which stalls a call once it has connected")
+		}
+		return needsWholePort(c, f)
+	},
+}

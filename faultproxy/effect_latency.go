@@ -1,0 +1,41 @@
+package faultproxy
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Latency is a fixed Delay, or a log-normal spread of delays with the given median and 99th percentile.
+type Latency struct {
+	Delay time.Duration `yaml:"delay" chaos:"short,positive" doc:"A fixed delay."`
+	P50   time.Duration `yaml:"p50" chaos:"positive" doc:"The median of a long-tailed delay."`
+	P99   time.Duration `yaml:"p99" chaos:"positive" doc:"The 99th percentile of a long-tailed delay."`
+}
+
+// Validate requires one form or the other. A zero Delay is allowed, for use with jitter.
+func (l Latency) Validate() error {
+	switch {
+	case l.Delay < 0 || l.P50 < 0 || l.P99 < 0:
+		return errors.New("latency cannot be negative")
+	case (l.P50 > 0) != (l.P99 > 0), l.Delay > 0 && l.P50 > 0:
+		return errors.New("latency is a duration such as 300ms, or both p50 and p99")
+	case l.P99 < l.P50:
+		return fmt.Errorf("p99 (%v) cannot be below p50 (%v)", l.P99, l.P50)
+	}
+	return nil
+}
+
+var latencyEffect = effect{
+	key:     "latency",
+	present: func(f *Fault) bool { return f.Latency != nil },
+	describe: func(f *Fault) string {
+		switch {
+		case f.Latency.P50 > 0:
+			return fmt.Sprintf("p50 %v p99 %v", f.Latency.P50, f.Latency.P99)
+		case f.Jitter > 0:
+			return fmt.Sprintf("%v ±%v", f.Latency.Delay, f.Jitter)
+		}
+		return f.Latency.Delay.String()
+	},
+}

@@ -1,0 +1,39 @@
+package faultproxy
+
+// Placement is the point in an exchange at which a fault strikes.
+type Placement string
+
+// The placements. The zero value means AtRequest.
+const (
+	AtRequest  Placement = "request"  // the upstream never sees the call
+	AtResponse Placement = "response" // the upstream has done the work
+	AtBody     Placement = "body"     // the caller has the response headers
+)
+
+// Values lists the spellings.
+func (Placement) Values() []string { return []string{"request", "response", "body"} }
+
+// UnmarshalText accepts one of Values.
+func (p *Placement) UnmarshalText(text []byte) error { return setEnum(p, text) }
+
+// MarshalText writes the spelling.
+func (p Placement) MarshalText() ([]byte, error) { return []byte(p), nil }
+
+// Direction is a way that bytes flow on a TCP connection.
+type Direction string
+
+// The directions. The zero value means Both for Hang, and Downstream for latency and the stream effects.
+const (
+	Upstream   Direction = "upstream"   // from the caller
+	Downstream Direction = "downstream" // to the caller
+	Both       Direction = "both"
+)
+
+// Values lists the spellings.
+func (Direction) Values() []string { return []string{"upstream", "downstream", "both"} }
+
+// UnmarshalText accepts one of Values.
+func (d *Direction) UnmarshalText(text []byte) error { return setEnum(d, text) }
+
+// MarshalText writes the spelling.
+func (d Direction) MarshalText() ([]byte, error) { return []byte(d), nil }
