@@ -1,0 +1,189 @@
+package resilience
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// An attempt is what one run of a call's function holds, and must give back.
+type attempt struct {
+	policy         *Policy
+	caller, ctx    context.Context
+	cancel         context.CancelFunc
+	permit         Permit
+	hasSlot        bool
+	endpoint       string
+	endpointPermit Permit
+	began          time.Time // set only when events are wanted
+}
+
+func (c call[T]) attempt(ctx context.Context) (res result[T]) {
+	a := attempt{policy: c.policy, caller: ctx, ctx: ctx}
+	res.outcome = Ignored // stands if the attempt is refused or panics
+	defer func() {
+		if res.body == nil {
+			a.report(res.outcome, a.permit.slow())
+			a.release()
+		}
+	}()
+	if err := a.admit(c.deadline, c.route); err != nil {
+		res.err, res.refused = c.policy.named(err), true
+		c.policy.emit(Event{Kind: EventRejected, Err: err})
+		return res
+	}
+	value, err := c.fn(a.ctx)
+	outcome, err := a.judge(err)
+	a.announce(outcome, err)
+	res = result[T]{value: value, err: err, outcome: outcome}
+	if c.bodyOf != nil {
+		if res.body = c.bodyOf(value); res.body != nil {
+			a.handOver(res.body, outcome)
+		}
+	}
+	return res
+}
+
+// admit passes the breaker and the bulkhead, picks an endpoint and starts the clock.
+func (a *attempt) admit(deadline time.Time, route *route) (err error) {
+	p := a.policy
+	if err = a.expired(deadline); err != nil {
+		return err
+	}
+	if p.breaker != nil {
+		if a.permit, err = p.breaker.Allow(); err != nil {
+			return err
+		}
+	}
+	if p.bulkhead != nil {
+		if err = a.takeSlot(deadline); err != nil {
+			return err
+		}
+	}
+	if route != nil {
+		if a.endpoint, a.endpointPermit, err = route.next(); err != nil {
+			return err
+		}
+		a.ctx = context.WithValue(a.ctx, endpointKey{}, a.endpoint)
+	}
+	a.startClock(deadline)
+	return nil
+}
+
+// expired reports why there is no point in starting.
+func (a *attempt) expired(deadline time.Time) error {
+	if err := a.caller.Err(); errors.Is(err, context.DeadlineExceeded) {
+		return errNoTimeLeft
+	} else if err != nil {
+		return err
+	}
+	if !deadline.IsZero() && time.Until(deadline) <= 0 {
+		return fmt.Errorf("%w: %w", ErrTimeout, errNoTimeLeft)
+	}
+	return nil
+}
+
+func (a *attempt) takeSlot(deadline time.Time) error {
+	b := a.policy.bulkhead
+	if a.hasSlot = b.tryAcquire(); a.hasSlot {
+		return nil
+	}
+	limit := b.maxWait
+	if !deadline.IsZero() {
+		limit = min(limit, time.Until(deadline))
+	}
+	err := b.wait(a.caller, limit)
+	a.hasSlot = err == nil
+	a.permit.startClock()
+	if expired := a.expired(deadline); expired != nil {
+		return expired
+	}
+	return err
+}
+
+func (a *attempt) startClock(deadline time.Time) {
+	p := a.policy
+	if p.timeout != NoTimeout || p.onEvent != nil {
+		a.began = time.Now()
+	}
+	if p.timeout != NoTimeout {
+		if own := a.began.Add(p.timeout); deadline.IsZero() || own.Before(deadline) {
+			deadline = own
+		}
+	}
+	if deadline.IsZero() {
+		a.ctx, a.cancel = context.WithCancel(a.ctx)
+	} else {
+		a.ctx, a.cancel = context.WithDeadlineCause(a.ctx, deadline, ErrTimeout)
+	}
+}
+
+// judge classifies the function's error. Libraries report an ended context in many ways, so the
+// contexts are asked first.
+func (a *attempt) judge(err error) (Outcome, error) {
+	if err == nil {
+		return Success, nil
+	}
+	ended := a.ctx.Err()
+	if ended == nil {
+		return a.policy.classify(err), err
+	}
+	cause := context.Cause(a.ctx)
+	if errors.Is(ended, context.Canceled) || errors.Is(cause, errCallerDeadline) {
+		return Ignored, withCause(ended, err)
+	}
+	if errors.Is(cause, ErrTimeout) {
+		ended = ErrTimeout
+	}
+	err = a.policy.named(withCause(ended, err))
+	if isAny(err, errNoTimeLeft, ErrBreakerOpen, ErrBulkheadFull) {
+		return Ignored, err
+	}
+	return Transient, err
+}
+
+func withCause(reason, cause error) error {
+	if errors.Is(cause, reason) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", reason, cause)
+}
+
+func (a *attempt) announce(outcome Outcome, err error) {
+	if a.policy.onEvent != nil {
+		a.policy.emit(Event{Kind: EventAttempt, Outcome: outcome, Duration: time.Since(a.began), Endpoint: a.endpoint, Err: err})
+	}
+}
+
+func (a *attempt) report(outcome Outcome, slow bool) {
+	a.permit.finish(outcome, slow)
+	a.endpointPermit.finish(outcome, false)
+}
+
+func (a *attempt) release() {
+	if a.cancel != nil {
+		a.cancel()
+	}
+	if a.hasSlot {
+		a.policy.bulkhead.Release()
+	}
+}
+
+// handOver keeps the attempt alive until its body ends. Good headers followed by a broken body
+// are a failure, so that report waits too, unless the body may stream for ever.
+func (a attempt) handOver(body *responseBody, outcome Outcome) {
+	slow := a.permit.slow()
+	_, bounded := a.ctx.Deadline()
+	wait := outcome == Success && bounded
+	body.watch(a.ctx, a.cancel, func(readErr error) {
+		if wait {
+			final, _ := a.judge(readErr)
+			defer a.report(final, slow)
+		}
+		a.release()
+	})
+	if !wait {
+		a.report(outcome, slow)
+	}
+}

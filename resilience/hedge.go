@@ -1,0 +1,134 @@
+package resilience
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+)
+
+// HedgeConfig sets up hedging: while an attempt is slow, another starts beside it. The first to
+// succeed wins and the rest are cancelled. Only calls that are safe to repeat are hedged, and their
+// function must be safe to run concurrently.
+type HedgeConfig struct {
+	// Delay is the wait before each hedge. Set it near the dependency's 95th percentile. Zero means 100ms.
+	Delay time.Duration
+	// MaxHedges is how many may join one attempt. Zero means 1.
+	MaxHedges int
+	// Budget caps the hedges of all calls together.
+	Budget Budget
+}
+
+func (c *HedgeConfig) validate() error {
+	return errors.Join(
+		notNegative("Hedge.Delay", c.Delay),
+		notNegative("Hedge.MaxHedges", c.MaxHedges),
+		c.Budget.validate("Hedge"),
+	)
+}
+
+type hedger struct {
+	delay  time.Duration
+	max    int
+	ledger *ledger
+}
+
+func newHedger(c HedgeConfig) *hedger {
+	return &hedger{cmp.Or(c.Delay, 100*time.Millisecond), cmp.Or(c.MaxHedges, 1), newLedger(c.Budget)}
+}
+
+// A race is an attempt and its hedges.
+type race[T any] struct {
+	call     call[T]
+	finishes chan finish[T]
+	over     chan struct{}
+	cancels  []context.CancelFunc
+}
+
+type finish[T any] struct {
+	result[T]
+	runner   int
+	panicked error
+}
+
+func (c call[T]) hedge(ctx context.Context) result[T] {
+	c.policy.hedger.ledger.earn()
+	r := &race[T]{call: c, finishes: make(chan finish[T]), over: make(chan struct{})}
+	winner := finish[T]{runner: -1}
+	defer func() { r.stop(winner) }()
+	winner = r.run(ctx)
+	return winner.result
+}
+
+func (r *race[T]) run(ctx context.Context) finish[T] {
+	p := r.call.policy
+	ticker := time.NewTicker(p.hedger.delay)
+	defer ticker.Stop()
+	r.start(ctx)
+	var best finish[T]
+	for ended := 0; ended < len(r.cancels); {
+		select {
+		case <-ticker.C:
+			if len(r.cancels) <= p.hedger.max && ctx.Err() == nil && p.hedger.ledger.spend() {
+				p.emit(Event{Kind: EventHedge, Attempt: len(r.cancels) + 1})
+				r.start(ctx)
+			}
+		case f := <-r.finishes:
+			if f.panicked != nil {
+				panic(f.panicked)
+			}
+			// A hedge that was refused says less than any attempt that ran.
+			if ended++; ended == 1 || !f.refused {
+				best, f = f, best
+			}
+			if f.body != nil {
+				_ = f.body.Close()
+			}
+			if best.outcome == Success {
+				return best
+			}
+		}
+	}
+	return best
+}
+
+func (r *race[T]) start(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	f := finish[T]{runner: len(r.cancels), panicked: errors.New("a hedged attempt ended its goroutine")}
+	r.cancels = append(r.cancels, cancel)
+	go func() {
+		defer func() {
+			if value := recover(); value != nil {
+				f.panicked = fmt.Errorf("panic in a hedged attempt: %v\n%s", value, debug.Stack())
+			}
+			r.deliver(f)
+		}()
+		f.result = r.call.attempt(ctx)
+		f.panicked = nil
+	}()
+}
+
+func (r *race[T]) deliver(f finish[T]) {
+	select {
+	case r.finishes <- f:
+	case <-r.over:
+		r.call.discard(f.result)
+		if f.panicked != nil {
+			r.call.policy.emit(Event{Kind: EventAttempt, Outcome: Failure, Err: f.panicked})
+		}
+	}
+}
+
+// stop cancels every runner, sparing the winner until its body has been read.
+func (r *race[T]) stop(winner finish[T]) {
+	close(r.over)
+	for runner, cancel := range r.cancels {
+		if runner == winner.runner && winner.body != nil {
+			winner.body.afterEnd(func(error) { cancel() })
+		} else {
+			cancel()
+		}
+	}
+}
