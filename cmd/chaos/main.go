@@ -1,0 +1,28 @@
+// Chaos puts fault-injecting proxies around a service, drives traffic at it, and judges from the wire how it copes.
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+func main() {
+	ctx := interruptible()
+	stdout := &watchedWriter{File: os.Stdout}
+	root := newRootCommand()
+	root.SetOut(stdout)
+
+	err := root.ExecuteContext(ctx)
+	code := exitCodeOf(err)
+	if err != nil && err.Error() != "" {
+		fmt.Fprintln(os.Stderr, "chaos:", strings.TrimRight(err.Error(), "\n"))
+	}
+	if lost := stdout.Err(); lost != nil {
+		fmt.Fprintln(os.Stderr, "chaos: output was lost:", lost)
+		if code == exitPass {
+			code = exitInconclusive
+		}
+	}
+	os.Exit(code)
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// interruptible returns a context that the first Ctrl-C, SIGTERM or hang-up cancels. The second ends the process.
+func interruptible() context.Context {
+	// By default a write to a closed pipe kills the process, which would leave faults and services behind.
+	// Ignoring the signal instead would be inherited by the services.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		cancel()
+		for <-signals == syscall.SIGHUP { // a closing terminal sends it twice
+			continue
+		}
+		fmt.Fprintln(os.Stderr, "\nchaos: interrupted again; quitting without reports or undo commands")
+		os.Exit(exitInterrupted)
+	}()
+	return ctx
+}
