@@ -1,0 +1,80 @@
+// Package e2e runs scenarios through the chaos binary, as a user would, and compares the verdicts with the right ones.
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+// Case is a run of a scenario and how it must come out.
+type Case struct {
+	File string
+	Vars map[string]string
+	// Args are further arguments of `chaos run`, and Env further NAME=VALUE pairs for it.
+	Args, Env []string
+	// Want lists the checks that must not pass, as "check" or "phase/check". All others must.
+	Want map[string]Verdict
+}
+
+// patience is far longer than any scenario of the examples.
+const patience = 3 * time.Minute
+
+// Execute runs the case once, and leaves its report and history in dir.
+func (c Case) Execute(ctx context.Context, dir string) (Report, error) {
+	chaos, err := Compile("cmd/chaos")
+	if err != nil {
+		return Report{}, err
+	}
+	reportFile, historyFile := filepath.Join(dir, "report.json"), filepath.Join(dir, "history")
+	args := append([]string{"run", c.File, "--json", reportFile, "--history", historyFile}, c.Args...)
+	for name, value := range c.Vars {
+		args = append(args, "--var", name+"="+value)
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, chaos, args...)
+	// Failures that a test expects must not turn up as annotations of the CI job.
+	cmd.Env = append(append(os.Environ(), "GITHUB_ACTIONS=", "GITHUB_STEP_SUMMARY="), c.Env...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 15 * time.Second
+	output, runErr := cmd.CombinedOutput()
+
+	var file struct{ Scenarios []Report }
+	data, err := os.ReadFile(reportFile)
+	if err == nil {
+		err = json.Unmarshal(data, &file)
+	}
+	if err != nil || len(file.Scenarios) != 1 {
+		return Report{}, fmt.Errorf("chaos run %s (%v) left no report of one scenario (%v):\n%s", c.File, runErr, err, output) //nolint:errorlint // either may be nil
+	}
+	report := file.Scenarios[0]
+	report.ExitCode, report.Output, report.History = cmd.ProcessState.ExitCode(), string(output), historyFile
+	return report, nil
+}
+
+// Wanted is the right verdict for one of the case's checks.
+func (c Case) Wanted(check Check) Verdict {
+	for _, key := range check.keys() {
+		if verdict, ok := c.Want[key]; ok {
+			return verdict
+		}
+	}
+	return Pass
+}
+
+// Mismatches are the checks whose verdict is not the right one.
+func (c Case) Mismatches(report Report) []Check {
+	var wrong []Check
+	for _, check := range report.Checks {
+		if want := c.Wanted(check); want != Any && want != check.Verdict {
+			wrong = append(wrong, check)
+		}
+	}
+	return wrong
+}

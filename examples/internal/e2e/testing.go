@@ -1,0 +1,113 @@
+package e2e
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"testing"
+)
+
+// maxRuns is how often a case is tried on a machine so busy that the runner cannot keep time.
+const maxRuns = 4
+
+// running bounds the scenarios that run at once. They mostly sleep, so it is well above the number of cores.
+var running = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
+
+// Main is a TestMain that lets more parallel tests run than there are cores. [Run] still bounds the scenarios.
+func Main(m *testing.M) {
+	if err := flag.Set("test.parallel", "256"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+// Require skips the test unless the programs are on PATH. With CI=true it fails instead.
+func Require(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Missing(t, program+" is not on PATH")
+		}
+	}
+}
+
+// Missing skips the test for want of something that is not installed. With CI=true it fails instead.
+func Missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s, and CI skips nothing", reason)
+	}
+	t.Skipf("skipped: %s", reason)
+}
+
+// Build is [Compile] for a test.
+func Build(t testing.TB, folder string) string {
+	t.Helper()
+	program, err := Compile(folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
+// Run runs the case, and ends the test unless every verdict and the exit code are right. It tries again only
+// when the runner's own lag left checks undecided, and never after a wrong pass or a wrong failure.
+// `go test -artifacts` keeps the reports and histories.
+func Run(t testing.TB, c Case) Report {
+	t.Helper()
+	Build(t, "cmd/chaos")
+	running <- struct{}{}
+	defer func() { <-running }()
+
+	for run := 1; ; run++ {
+		dir, err := os.MkdirTemp(t.ArtifactDir(), "run")
+		if err != nil {
+			t.Fatal(err)
+		}
+		report, err := c.Execute(t.Context(), dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wrong := c.Mismatches(report)
+		if run == maxRuns || !onlyStalled(wrong) {
+			c.verify(t, report)
+			return report
+		}
+		t.Logf("run %d of %d is repeated, as the machine was too busy: %v", run, maxRuns, wrong)
+	}
+}
+
+// onlyStalled allows for undecided checks beside the stalled one: after a stalled baseline, no other phase runs.
+func onlyStalled(wrong []Check) bool {
+	return slices.ContainsFunc(wrong, Check.stalled) &&
+		!slices.ContainsFunc(wrong, func(c Check) bool { return c.Verdict != Inconclusive })
+}
+
+func (c Case) verify(t testing.TB, report Report) {
+	t.Helper()
+	for _, check := range c.Mismatches(report) {
+		t.Errorf("want %s, got %v", c.Wanted(check), check)
+	}
+	for key := range c.Want {
+		if report.Find(key).Verdict == "" {
+			t.Errorf("the report has no check %s", key)
+		}
+	}
+	if want := worst(report.Checks); report.Verdict != want || report.ExitCode != exitCodes[want] {
+		t.Errorf("verdict %s with exit code %d, want %s with %d", report.Verdict, report.ExitCode, want, exitCodes[want])
+	}
+	if t.Failed() {
+		t.Fatalf("chaos run %s %v, history in %s:\n%s", c.File, c.Vars, report.History, report.Output)
+	}
+}
+
+func worst(checks []Check) Verdict {
+	for _, verdict := range []Verdict{Fail, Inconclusive, Pass} {
+		if slices.ContainsFunc(checks, func(c Check) bool { return c.Verdict == verdict }) {
+			return verdict
+		}
+	}
+	return Inconclusive
+}
