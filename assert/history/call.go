@@ -40,6 +40,8 @@ type Head struct {
 	Proxy   string `json:"proxy"`
 	Replica string `json:"replica,omitempty"`
 	Method  string `json:"method,omitempty"`
+	// Host is the host that the caller asked for.
+	Host string `json:"host,omitempty"`
 	// Path includes the query.
 	Path string `json:"path,omitempty"`
 	GRPC bool   `json:"grpc,omitempty"`
