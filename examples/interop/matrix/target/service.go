@@ -1,0 +1,104 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"time"
+)
+
+type service struct {
+	settings
+	transport http.RoundTripper
+}
+
+func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	header := s.callHeader(r)
+	// The caller's leaving does not end the call, so that only the target's own timeout can.
+	send := func() (int, error) { return s.call(r.Method, header, body) }
+
+	status, err := send()
+	if err == nil {
+		answer(w, status, "done")
+		return
+	}
+	if s.bug == crash {
+		log.Fatal(err)
+	}
+	if s.outbox {
+		go resend(send)
+	}
+	if s.fallback {
+		answer(w, http.StatusOK, "queued")
+	} else {
+		answer(w, http.StatusBadGateway, "failed")
+	}
+}
+
+func (s *service) callHeader(r *http.Request) http.Header {
+	header := http.Header{}
+	if s.forward {
+		header["Traceparent"], header["X-Request-Id"] = r.Header["Traceparent"], r.Header["X-Request-Id"]
+	}
+	if s.key {
+		header.Set("Idempotency-Key", rand.Text())
+	}
+	return header
+}
+
+func (s *service) call(method string, header http.Header, body []byte) (int, error) {
+	if s.bug == cache {
+		return http.StatusOK, nil
+	}
+	ctx, cancel := limited(context.Background(), s.budget)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, method, s.dependency+"/work", bytes.NewReader(body))
+	if err != nil {
+		return 0, err
+	}
+	req.Header = header
+	resp, err := s.transport.RoundTrip(req)
+	if err != nil {
+		return 0, err
+	}
+	defer resp.Body.Close()
+	if retryable(resp, nil) {
+		return 0, fmt.Errorf("the dependency answered %s", resp.Status)
+	}
+	return resp.StatusCode, nil
+}
+
+func resend(send func() (int, error)) {
+	for range time.Tick(500 * time.Millisecond) {
+		if _, err := send(); err == nil {
+			return
+		}
+	}
+}
+
+func answer(w http.ResponseWriter, code int, status string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	fmt.Fprintf(w, `{"status":%q}`, status)
+}
+
+func retryable(resp *http.Response, err error) bool {
+	return err != nil || resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests
+}
+
+// limited is context.WithTimeout, with zero for no limit.
+func limited(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, limit)
+}
