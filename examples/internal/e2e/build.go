@@ -48,6 +48,23 @@ func compile(folder string) (string, error) {
 	return program, os.Rename(draft, program)
 }
 
+var installing sync.Mutex
+
+// InstallPackages fetches the npm packages of an example, which its scenarios would otherwise all do at once.
+func InstallPackages(folder string) error {
+	installing.Lock()
+	defer installing.Unlock()
+	cmd := exec.Command("npm", "ci", "--no-audit", "--no-fund", "--fetch-retries=0")
+	cmd.Dir = filepath.Join(Root(), folder)
+	if _, err := os.Stat(filepath.Join(cmd.Dir, "node_modules")); err == nil {
+		return nil
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("npm ci in %s: %w\n%s", folder, err, output)
+	}
+	return nil
+}
+
 // readSources lists the checkout's folders. `go test` cannot see what a child process reads, and would otherwise
 // reuse a result after a change to the code or a scenario.
 var readSources = sync.OnceValue(func() error {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -19,6 +20,8 @@ type Case struct {
 	Args, Env []string
 	// Want lists the checks that must not pass, as "check" or "phase/check". All others must.
 	Want map[string]Verdict
+	// MayBeUndecided lists checks that the run need not hold the evidence for. They may be inconclusive, but not wrong.
+	MayBeUndecided []string
 }
 
 // patience is far longer than any scenario of the examples.
@@ -72,7 +75,8 @@ func (c Case) Wanted(check Check) Verdict {
 func (c Case) Mismatches(report Report) []Check {
 	var wrong []Check
 	for _, check := range report.Checks {
-		if want := c.Wanted(check); want != Any && want != check.Verdict {
+		excused := check.Verdict == Inconclusive && slices.Contains(c.MayBeUndecided, check.Check)
+		if want := c.Wanted(check); want != Any && want != check.Verdict && !excused {
 			wrong = append(wrong, check)
 		}
 	}

@@ -33,6 +33,15 @@ func Require(t testing.TB, programs ...string) {
 	}
 }
 
+// RequirePackages is [InstallPackages] for a test, which is skipped if they cannot be had. With CI=true it fails instead.
+func RequirePackages(t testing.TB, folder string) {
+	t.Helper()
+	Require(t, "node", "npm")
+	if err := InstallPackages(folder); err != nil {
+		Missing(t, err.Error())
+	}
+}
+
 // Missing skips the test for want of something that is not installed. With CI=true it fails instead.
 func Missing(t testing.TB, reason string) {
 	t.Helper()

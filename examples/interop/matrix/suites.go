@@ -1,0 +1,96 @@
+package matrix
+
+var (
+	ours          = target{change: "-library resilience"}
+	failsafe      = target{change: "-library failsafe"}
+	gobreaker     = target{change: "-library gobreaker"}
+	retryablehttp = target{change: "-library retryablehttp"}
+)
+
+// suites has the longest scenarios first, so that a pass does not end by waiting for one.
+var suites = []suite{
+	{scenario: "opossum", variable: "without", programs: []string{"node", "npm"}, targets: []target{
+		{change: "nothing"},
+		{change: "abort", fails: "cancels"},
+		{change: "breaker", fails: "breaker_opens alert_fires", moot: "breaker_probes breaker_closes alert_resolves metric"},
+	}},
+	{scenario: "breaker", targets: []target{
+		ours, failsafe, gobreaker,
+		{change: "-threshold 0", fails: "breaker_opens", undecided: "breaker_probes breaker_closes"},
+		{change: "-library failsafe -threshold 25", fails: "breaker_opens"},
+		{change: "-library gobreaker -probes 2", fails: "breaker_probes"},
+		{change: "-library failsafe -cooldown 600ms", fails: "breaker_probes"},
+		{change: "-library gobreaker -cooldown 1h", fails: "breaker_closes recovers", undecided: "breaker_probes"},
+	}},
+	{scenario: "signals", programs: []string{"curl"}, unforwarded: true, targets: []target{
+		ours, failsafe, gobreaker,
+		{change: "-threshold 0", fails: "alert_fires log metric command", undecided: "alert_silent", moot: "alert_resolves"},
+		{change: "-bug count-404", fails: "alert_silent"},
+		{change: "-bug never-resolve", fails: "alert_resolves"},
+	}},
+	{scenario: "backoff", targets: []target{
+		ours, failsafe, retryablehttp,
+		{change: "-library failsafe -max-backoff 20ms", fails: "retries"},
+		{change: "-library retryablehttp -jitter=false", fails: "retries"},
+	}},
+	{scenario: "timeout", targets: []target{
+		ours, failsafe, retryablehttp,
+		{change: "-timeout 0", fails: "timeout_fires cancels", moot: "fallback_renders"},
+		{change: "-library failsafe -timeout 800ms", fails: "timeout_fires cancels"},
+		{change: "-library retryablehttp -timeout 120ms", fails: "timeout_fires"},
+		{change: "-bug some-untimed", fails: "timeout_fires cancels", moot: "fallback_renders"},
+		{change: "-bug leak", fails: "cancels"},
+		{change: "-fallback=false", fails: "fallback_renders"},
+		{change: "-bug cache", undecided: "timeout_fires cancels fallback_renders fault_hits", moot: "recovers"},
+	}},
+	{scenario: "breaker-hang", targets: []target{
+		ours, gobreaker,
+		{change: "-timeout 0 -threshold 0 -limit 3", fails: "breaker_opens"},
+		{change: "-timeout 0 -bug small-pool", fails: "breaker_opens"},
+		{change: "-bug crash", fails: "breaker_opens service_alive"},
+	}},
+	{scenario: "retry-after", targets: []target{
+		{change: "-library resilience", needsIDs: "retries"},
+		{change: "-library failsafe", needsIDs: "retries"},
+		{change: "-library retryablehttp", needsIDs: "retries"},
+		{change: "-library retryablehttp -bug ignore-retry-after", fails: "retries"},
+	}},
+	{scenario: "outbox", targets: []target{
+		gobreaker,
+		{change: "-outbox=false", fails: "delivered"},
+	}},
+	{scenario: "attempts", targets: []target{
+		{change: "-library resilience", needsIDs: "retries"},
+		{change: "-library failsafe", needsIDs: "retries"},
+		{change: "-library retryablehttp", needsIDs: "retries"},
+		{change: "-library retryablehttp -attempts 4", fails: "retries"},
+		{change: "-library failsafe -attempts 2", fails: "retries"},
+	}},
+	{scenario: "deadline", targets: []target{
+		{change: "-library resilience", needsIDs: "deadline_propagates"},
+		{change: "-library failsafe", fails: "deadline_propagates"},
+		{change: "-bug stale-deadline", fails: "deadline_propagates", needsIDs: "deadline_propagates"},
+	}},
+	{scenario: "failover", targets: []target{
+		ours,
+		{change: "-standby=", fails: "fails_over"},
+	}},
+	{scenario: "nginx", variable: "next_upstream", programs: []string{"nginx"}, targets: []target{
+		{change: "http_503"},
+		{change: "error timeout", fails: "fails_over"},
+	}},
+	{scenario: "bulkhead", targets: []target{
+		ours, failsafe,
+		{change: "-limit 0", fails: "bulkhead_holds"},
+		{change: "-library failsafe -limit 5", fails: "bulkhead_holds"},
+	}},
+	{scenario: "writes", targets: []target{
+		ours, retryablehttp,
+		{change: "-library retryablehttp -key=false", fails: "no_duplicate_writes"},
+		{change: "-library failsafe -bug fresh-key", fails: "no_duplicate_writes"},
+	}},
+	{scenario: "not-found", targets: []target{
+		ours, failsafe, gobreaker,
+		{change: "-library gobreaker -bug count-404", fails: "breaker_stays_closed"},
+	}},
+}
