@@ -16,11 +16,11 @@ type attempt struct {
 	hasSlot        bool
 	endpoint       string
 	endpointPermit Permit
-	began          time.Time // set only when events are wanted
+	began          time.Time
 }
 
-func (c call[T]) attempt(ctx context.Context) (res result[T]) {
-	a := attempt{policy: c.policy, caller: ctx, ctx: ctx}
+func (c *call[T]) attempt(ctx context.Context, now time.Time) (res result[T]) {
+	a := attempt{policy: c.policy, caller: ctx, ctx: ctx, began: now}
 	res.outcome = Ignored // stands if the attempt is refused or panics
 	defer func() {
 		if res.body == nil {
@@ -73,12 +73,13 @@ func (a *attempt) admit(deadline time.Time, route *route) (err error) {
 
 // expired reports why there is no point in starting.
 func (a *attempt) expired(deadline time.Time) error {
-	if err := a.caller.Err(); errors.Is(err, context.DeadlineExceeded) {
-		return errNoTimeLeft
-	} else if err != nil {
+	if err := a.caller.Err(); err != nil {
+		if errors.Is(err, context.DeadlineExceeded) {
+			return errNoTimeLeft
+		}
 		return err
 	}
-	if !deadline.IsZero() && time.Until(deadline) <= 0 {
+	if !deadline.IsZero() && !a.began.Before(deadline) {
 		return fmt.Errorf("%w: %w", ErrTimeout, errNoTimeLeft)
 	}
 	return nil
@@ -94,7 +95,7 @@ func (a *attempt) takeSlot(deadline time.Time) error {
 		limit = min(limit, time.Until(deadline))
 	}
 	err := b.wait(a.caller, limit)
-	a.hasSlot = err == nil
+	a.hasSlot, a.began = err == nil, time.Now()
 	a.permit.startClock()
 	if expired := a.expired(deadline); expired != nil {
 		return expired
@@ -104,9 +105,6 @@ func (a *attempt) takeSlot(deadline time.Time) error {
 
 func (a *attempt) startClock(deadline time.Time) {
 	p := a.policy
-	if p.timeout != NoTimeout || p.onEvent != nil {
-		a.began = time.Now()
-	}
 	if p.timeout != NoTimeout {
 		if own := a.began.Add(p.timeout); deadline.IsZero() || own.Before(deadline) {
 			deadline = own

@@ -64,17 +64,29 @@ func NewBreaker(cfg BreakerConfig) *Breaker {
 
 // Do runs call unless the breaker refuses it with [ErrBreakerOpen], and judges it with [Classify].
 func (b *Breaker) Do(call func() error) error {
+	p := b.current.Load()
+	if p.state != Closed || b.cfg.SlowCall > 0 {
+		return b.doWithPermit(call)
+	}
+	// The common case has no start time to note, and nothing to give back after a panic.
+	err := call()
+	if err == nil {
+		p.countSuccess()
+	} else {
+		Permit{period: p}.Done(Classify(err))
+	}
+	return err
+}
+
+func (b *Breaker) doWithPermit(call func() error) error {
 	permit, err := b.Allow()
 	if err != nil {
 		return err
 	}
 	outcome := Ignored // stands if call panics
 	defer func() { permit.Done(outcome) }()
-	if err = call(); err == nil {
-		outcome = Success
-	} else {
-		outcome = Classify(err)
-	}
+	err = call()
+	outcome = Classify(err)
 	return err
 }
 

@@ -42,7 +42,7 @@ func newLedger(b Budget) *ledger {
 	}
 }
 
-func (l *ledger) earn() { l.window.at(time.Since(l.origin)).calls.Add(1) }
+func (l *ledger) earn(now time.Time) { l.window.at(now.Sub(l.origin)).calls.Add(1) }
 
 func (l *ledger) spend() bool {
 	l.spending.Lock()

@@ -43,31 +43,32 @@ type result[T any] struct {
 	body    *responseBody // still holds the attempt's context and bulkhead slot
 }
 
-func newCall[T any](p *Policy, fn func(context.Context) (T, error), opts []CallOption) call[T] {
-	c := call[T]{policy: p, fn: fn}
+func newCall[T any](p *Policy, fn func(context.Context) (T, error), opts []CallOption) *call[T] {
+	c := &call[T]{policy: p, fn: fn}
 	for _, opt := range opts {
 		c.repeatable = c.repeatable || opt.idempotent
 	}
 	return c
 }
 
-func (c call[T]) run(ctx context.Context) result[T] {
+func (c *call[T]) run(ctx context.Context) result[T] {
 	p := c.policy
+	now := time.Now() // read once: the clock is a good part of what a call costs
 	if p.totalTimeout > 0 {
-		c.deadline = time.Now().Add(p.totalTimeout)
+		c.deadline = now.Add(p.totalTimeout)
 	}
 	if p.pool != nil {
 		c.route = p.pool.newRoute()
 	}
 	c.repeatable = c.repeatable && !RetriesDisabled(ctx)
 	if p.retrier == nil {
-		return c.round(ctx)
+		return c.round(ctx, now)
 	}
-	p.retrier.ledger.earn()
+	p.retrier.ledger.earn(now)
 	if p.retrier.Exclusive && c.repeatable {
 		ctx = WithoutRetries(ctx)
 	}
-	res := c.round(ctx)
+	res := c.round(ctx, now)
 	if c.repeatable && res.outcome.retryable() {
 		return c.retry(ctx, res)
 	}
@@ -75,15 +76,16 @@ func (c call[T]) run(ctx context.Context) result[T] {
 }
 
 // round makes one attempt, with its hedges if it gets any.
-func (c call[T]) round(ctx context.Context) result[T] {
-	if c.policy.hedger != nil && c.repeatable {
+func (c *call[T]) round(ctx context.Context, now time.Time) result[T] {
+	if h := c.policy.hedger; h != nil && c.repeatable {
+		h.ledger.earn(now)
 		return c.hedge(ctx)
 	}
-	return c.attempt(ctx)
+	return c.attempt(ctx, now)
 }
 
 // timeLeft is the time until the call must end.
-func (c call[T]) timeLeft(ctx context.Context) time.Duration {
+func (c *call[T]) timeLeft(ctx context.Context) time.Duration {
 	left := time.Duration(math.MaxInt64)
 	if deadline, ok := ctx.Deadline(); ok {
 		left = time.Until(deadline)
@@ -95,7 +97,7 @@ func (c call[T]) timeLeft(ctx context.Context) time.Duration {
 }
 
 // discard lets go of a result that the caller will not see.
-func (c call[T]) discard(res result[T]) {
+func (c *call[T]) discard(res result[T]) {
 	if res.body != nil {
 		res.body.drain()
 	}

@@ -53,9 +53,8 @@ type finish[T any] struct {
 	panicked error
 }
 
-func (c call[T]) hedge(ctx context.Context) result[T] {
-	c.policy.hedger.ledger.earn()
-	r := &race[T]{call: c, finishes: make(chan finish[T]), over: make(chan struct{})}
+func (c *call[T]) hedge(ctx context.Context) result[T] {
+	r := &race[T]{call: *c, finishes: make(chan finish[T]), over: make(chan struct{})}
 	winner := finish[T]{runner: -1}
 	defer func() { r.stop(winner) }()
 	winner = r.run(ctx)
@@ -105,7 +104,7 @@ func (r *race[T]) start(ctx context.Context) {
 			}
 			r.deliver(f)
 		}()
-		f.result = r.call.attempt(ctx)
+		f.result = r.call.attempt(ctx, time.Now())
 		f.panicked = nil
 	}()
 }

@@ -65,7 +65,7 @@ func WithoutRetries(ctx context.Context) context.Context {
 func RetriesDisabled(ctx context.Context) bool { return ctx.Value(noRetriesKey{}) != nil }
 
 // retry repeats a call whose first attempt gave res.
-func (c call[T]) retry(ctx context.Context, res result[T]) result[T] {
+func (c *call[T]) retry(ctx context.Context, res result[T]) result[T] {
 	p := c.policy
 	var backoff time.Duration
 	for attempts := 1; res.outcome.retryable(); attempts++ {
@@ -84,7 +84,7 @@ func (c call[T]) retry(ctx context.Context, res result[T]) result[T] {
 		case <-ctx.Done():
 		}
 		last := res.err
-		if res = c.round(ctx); res.refused {
+		if res = c.round(ctx, time.Now()); res.refused {
 			res.err = fmt.Errorf("%w (the attempt before: %w)", res.err, last)
 		}
 	}

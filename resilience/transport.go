@@ -51,7 +51,8 @@ func (t *transport) CloseIdleConnections() {
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	p := t.policyFor(req)
 	x := &exchange{base: t.base, req: req, reroute: p.pool != nil && !redirectedAway(req)}
-	res := call[*http.Response]{policy: p, fn: x.send, repeatable: repeatable(req), bodyOf: bodyOf}.run(req.Context())
+	c := call[*http.Response]{policy: p, fn: x.send, repeatable: repeatable(req), bodyOf: bodyOf}
+	res := c.run(req.Context())
 	if hasBody(req) && x.bodyTaken.CompareAndSwap(false, true) {
 		_ = req.Body.Close() // a RoundTripper closes the body even when it sends nothing
 	}
