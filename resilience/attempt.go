@@ -24,8 +24,8 @@ func (c *call[T]) attempt(ctx context.Context, now time.Time) (res result[T]) {
 	res.outcome = Ignored // stands if the attempt is refused or panics
 	defer func() {
 		if res.body == nil {
+			defer a.release() // even if a hook panics
 			a.report(res.outcome, a.permit.slow())
-			a.release()
 		}
 	}()
 	if err := a.admit(c.deadline, c.route); err != nil {
@@ -118,27 +118,28 @@ func (a *attempt) startClock(deadline time.Time) {
 }
 
 // judge classifies the function's error. Libraries report an ended context in many ways, so the
-// contexts are asked first.
+// context has the last word.
 func (a *attempt) judge(err error) (Outcome, error) {
 	if err == nil {
 		return Success, nil
 	}
-	ended := a.ctx.Err()
-	if ended == nil {
-		return a.policy.classify(err), err
-	}
-	cause := context.Cause(a.ctx)
-	if errors.Is(ended, context.Canceled) || errors.Is(cause, errCallerDeadline) {
+	outcome := a.policy.classify(err)
+	switch ended := a.ctx.Err(); {
+	case errors.Is(ended, context.Canceled):
 		return Ignored, withCause(ended, err)
+	case ended != nil:
+		if errors.Is(context.Cause(a.ctx), ErrTimeout) {
+			ended = ErrTimeout
+		}
+		outcome, err = Transient, a.policy.named(withCause(ended, err))
+		if neverSent(err) {
+			outcome = Ignored
+		}
 	}
-	if errors.Is(cause, ErrTimeout) {
-		ended = ErrTimeout
+	if outcome == Transient && clientOutOfTime(a.ctx) {
+		outcome = Ignored
 	}
-	err = a.policy.named(withCause(ended, err))
-	if isAny(err, errNoTimeLeft, ErrBreakerOpen, ErrBulkheadFull) {
-		return Ignored, err
-	}
-	return Transient, err
+	return outcome, err
 }
 
 func withCause(reason, cause error) error {
@@ -175,11 +176,11 @@ func (a attempt) handOver(body *responseBody, outcome Outcome) {
 	_, bounded := a.ctx.Deadline()
 	wait := outcome == Success && bounded
 	body.watch(a.ctx, a.cancel, func(readErr error) {
+		defer a.release()
 		if wait {
 			final, _ := a.judge(readErr)
-			defer a.report(final, slow)
+			a.report(final, slow)
 		}
-		a.release()
 	})
 	if !wait {
 		a.report(outcome, slow)

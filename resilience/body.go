@@ -10,8 +10,8 @@ import (
 
 // A discarded body is read so that its connection can be reused, unless it is long or slow.
 const (
-	drainBytes = 256 << 10
-	drainTime  = 100 * time.Millisecond
+	drainBytes   = 256 << 10
+	minDrainTime = 100 * time.Millisecond
 )
 
 // A responseBody keeps its attempt alive until it is read, closed or out of time.
@@ -89,8 +89,12 @@ func (b *responseBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-func (b *responseBody) drain() {
-	timer := time.AfterFunc(drainTime, b.cancel)
+// drain lets go of a body that the caller will not see, if there is one.
+func (b *responseBody) drain(limit time.Duration) {
+	if b == nil {
+		return
+	}
+	timer := time.AfterFunc(limit, b.cancel)
 	defer timer.Stop()
 	_, _ = io.CopyN(io.Discard, b, drainBytes) // failing costs only the connection
 	_ = b.Close()

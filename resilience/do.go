@@ -95,10 +95,3 @@ func (c *call[T]) timeLeft(ctx context.Context) time.Duration {
 	}
 	return left
 }
-
-// discard lets go of a result that the caller will not see.
-func (c *call[T]) discard(res result[T]) {
-	if res.body != nil {
-		res.body.drain()
-	}
-}

@@ -21,11 +21,8 @@ var (
 	ErrRetryBudget = errors.New("retry budget is spent")
 )
 
-// Deadlines that say nothing about the dependency's health.
-var (
-	errCallerDeadline error = deadlineError("the caller's deadline passed")
-	errNoTimeLeft     error = deadlineError("no time left to make the call")
-)
+// errNoTimeLeft is a deadline that says nothing about the dependency's health.
+var errNoTimeLeft error = deadlineError("no time left to make the call")
 
 type deadlineError string
 

@@ -82,9 +82,7 @@ func (r *race[T]) run(ctx context.Context) finish[T] {
 			if ended++; ended == 1 || !f.refused {
 				best, f = f, best
 			}
-			if f.body != nil {
-				_ = f.body.Close()
-			}
+			f.body.drain(0)
 			if best.outcome == Success {
 				return best
 			}
@@ -113,7 +111,7 @@ func (r *race[T]) deliver(f finish[T]) {
 	select {
 	case r.finishes <- f:
 	case <-r.over:
-		r.call.discard(f.result)
+		f.body.drain(minDrainTime)
 		if f.panicked != nil {
 			r.call.policy.emit(Event{Kind: EventAttempt, Outcome: Failure, Err: f.panicked})
 		}

@@ -64,7 +64,7 @@ func Classify(err error) Outcome {
 }
 
 func classifyCause(err error) Outcome {
-	if isAny(err, ErrBreakerOpen, ErrBulkheadFull, ErrNoEndpoint, errCallerDeadline, errNoTimeLeft) {
+	if neverSent(err) {
 		return Ignored
 	}
 	if marked, ok := errors.AsType[*markedError](err); ok {
@@ -82,6 +82,10 @@ func classifyCause(err error) Outcome {
 		return Transient
 	}
 	return Failure
+}
+
+func neverSent(err error) bool {
+	return isAny(err, ErrBreakerOpen, ErrBulkheadFull, ErrNoEndpoint, errNoTimeLeft)
 }
 
 func isNetworkError(err error) bool {

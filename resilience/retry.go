@@ -78,7 +78,7 @@ func (c *call[T]) retry(ctx context.Context, res result[T]) result[T] {
 		}
 		p.emit(Event{Kind: EventRetry, Attempt: attempts + 1, Duration: pause, Err: res.err})
 		due := time.After(pause)
-		c.discard(res)
+		res.body.drain(min(max(pause, minDrainTime), c.timeLeft(ctx)/2))
 		select {
 		case <-due:
 		case <-ctx.Done():

@@ -21,11 +21,12 @@ func Propagate(next http.Handler) http.Handler {
 		ctx := r.Context()
 		if left, ok := parseCount(r.Header.Get(TimeoutHeader), time.Millisecond); ok {
 			if left <= 0 {
-				http.Error(w, errCallerDeadline.Error(), http.StatusGatewayTimeout)
+				http.Error(w, "the caller's deadline passed", http.StatusGatewayTimeout)
 				return
 			}
 			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeoutCause(ctx, left, errCallerDeadline)
+			deadline := time.Now().Add(left)
+			ctx, cancel = context.WithDeadline(context.WithValue(ctx, clientDeadlineKey{}, deadline), deadline)
 			defer cancel()
 		}
 		if r.Header.Get(NoRetryHeader) == "1" {
@@ -33,6 +34,17 @@ func Propagate(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
+}
+
+type clientDeadlineKey struct{}
+
+// A header rounds the time left down, so the next server runs out a little before this one.
+const headerRounding = 2 * time.Millisecond
+
+// clientOutOfTime reports whether the deadline that Propagate took up has come.
+func clientOutOfTime(ctx context.Context) bool {
+	deadline, ok := ctx.Value(clientDeadlineKey{}).(time.Time)
+	return ok && time.Until(deadline) < headerRounding
 }
 
 // ShedConfig sets up [Shed].
