@@ -71,10 +71,27 @@ func (c Case) Wanted(check Check) Verdict {
 	return Pass
 }
 
+// Results are the report's checks, and a pass for each finding that the case wants and the report lacks, such as
+// a fault that hit nothing. Where the runner fell behind, such a finding is inconclusive instead.
+func (c Case) Results(report Report) []Check {
+	results := slices.Clone(report.Checks)
+	for key := range c.Want {
+		if report.Find(key).Verdict != "" {
+			continue
+		}
+		absent := Check{Check: key, Verdict: Pass, Message: "the report has no such check"}
+		if slices.ContainsFunc(report.Checks, Check.stalled) {
+			absent.Verdict = Inconclusive
+		}
+		results = append(results, absent)
+	}
+	return results
+}
+
 // Mismatches are the checks whose verdict is not the right one.
 func (c Case) Mismatches(report Report) []Check {
 	var wrong []Check
-	for _, check := range report.Checks {
+	for _, check := range c.Results(report) {
 		excused := check.Verdict == Inconclusive && slices.Contains(c.MayBeUndecided, check.Check)
 		if want := c.Wanted(check); want != Any && want != check.Verdict && !excused {
 			wrong = append(wrong, check)

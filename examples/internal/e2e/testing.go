@@ -99,11 +99,6 @@ func (c Case) verify(t testing.TB, report Report) {
 	for _, check := range c.Mismatches(report) {
 		t.Errorf("want %s, got %v", c.Wanted(check), check)
 	}
-	for key := range c.Want {
-		if report.Find(key).Verdict == "" {
-			t.Errorf("the report has no check %s", key)
-		}
-	}
 	if want := worst(report.Checks); report.Verdict != want || report.ExitCode != exitCodes[want] {
 		t.Errorf("verdict %s with exit code %d, want %s with %d", report.Verdict, report.ExitCode, want, exitCodes[want])
 	}

@@ -79,6 +79,15 @@ var suites = []suite{
 		{change: "http_503"},
 		{change: "error timeout", fails: "fails_over"},
 	}},
+	{scenario: "responses", unforwarded: true, targets: []target{
+		gobreaker,
+		{change: "-fallback=false", fails: "responses"},
+		{change: "-timeout 0", fails: "responses"},
+	}},
+	{scenario: "metrics", unforwarded: true, targets: []target{
+		ours,
+		{change: "-threshold 0", fails: "metric"},
+	}},
 	{scenario: "bulkhead", targets: []target{
 		ours, failsafe,
 		{change: "-limit 0", fails: "bulkhead_holds"},

@@ -6,6 +6,11 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/chaos/chaos/resilience/promresilience"
 )
 
 // monitor tells the world about the breaker: in the log, in metrics and through an alert.
@@ -13,11 +18,16 @@ type monitor struct {
 	settings
 	state  atomic.Pointer[string]
 	alerts chan string
+	// metrics are filled only by the resilience library.
+	metrics *promresilience.Metrics
 }
 
 func newMonitor(s settings, mux *http.ServeMux) *monitor {
-	m := &monitor{settings: s, alerts: make(chan string, 100)}
+	m := &monitor{settings: s, alerts: make(chan string, 100), metrics: promresilience.New()}
 	m.state.Store(new("closed"))
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m.metrics)
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /actuator/prometheus", m.serveAsResilience4j)
 	go m.sendAlerts()
 	return m

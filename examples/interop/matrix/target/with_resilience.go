@@ -14,6 +14,7 @@ func withResilience(s settings, watcher *monitor, next http.RoundTripper) http.R
 		Name:    "dependency",
 		Timeout: cmp.Or(s.timeout, resilience.NoTimeout),
 		OnEvent: func(event resilience.Event) {
+			watcher.metrics.Observe(event)
 			if event.Kind == resilience.EventStateChange {
 				watcher.moved(event.To.String())
 			}
@@ -42,7 +43,9 @@ func withResilience(s settings, watcher *monitor, next http.RoundTripper) http.R
 	if s.bug == count404 {
 		config.Classify = classify404AsFailure
 	}
-	return resilience.New(config).Transport(next)
+	policy := resilience.New(config)
+	watcher.metrics.Track(policy)
+	return policy.Transport(next)
 }
 
 func classify404AsFailure(err error) resilience.Outcome {
