@@ -25,6 +25,17 @@ type Spec struct {
 	Disabled bool
 }
 
+// Destination says where calls go: the upstream's URL, "stub", or "forward to" and the hosts.
+func (s Spec) Destination() string {
+	switch {
+	case len(s.Config.Stub) > 0:
+		return "stub"
+	case len(s.Config.Forward) > 0:
+		return "forward to " + strings.Join(s.Config.Forward, ", ")
+	}
+	return s.Config.Upstream
+}
+
 // Registry is a set of named proxies. The zero value is empty and ready. Its methods are safe for concurrent use.
 type Registry struct {
 	mu      sync.Mutex

@@ -2,7 +2,6 @@ package control
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/chaos/chaos/faultproxy"
@@ -12,7 +11,7 @@ import (
 type Proxy struct {
 	Name   string `json:"name"`
 	Listen string `json:"listen"`
-	// Upstream is a URL, "stub", or "forward to" and the hosts.
+	// Upstream is as [Spec.Destination] gives it.
 	Upstream string              `json:"upstream"`
 	Protocol faultproxy.Protocol `json:"protocol"`
 	Enabled  bool                `json:"enabled"`
@@ -84,13 +83,8 @@ func (d *duration) UnmarshalText(text []byte) error {
 func (e *entry) view() Proxy {
 	config := e.spec.Config
 	view := Proxy{
-		Name: e.spec.Name, Listen: config.Listen, Upstream: config.Upstream, Protocol: config.Protocol(),
+		Name: e.spec.Name, Listen: config.Listen, Upstream: e.spec.Destination(), Protocol: config.Protocol(),
 		Enabled: !e.spec.Disabled, Faults: make([]Fault, len(e.faults)),
-	}
-	if len(config.Stub) > 0 {
-		view.Upstream = "stub"
-	} else if len(config.Forward) > 0 {
-		view.Upstream = "forward to " + strings.Join(config.Forward, ", ")
 	}
 	if config.Scope != nil {
 		view.Scope = maskMatch(config.Scope).String()
