@@ -68,7 +68,21 @@ func (a *attempt) admit(deadline time.Time, route *route) (err error) {
 		a.ctx = context.WithValue(a.ctx, endpointKey{}, a.endpoint)
 	}
 	a.startClock(deadline)
+	if p.hasTransport.Load() {
+		a.ctx = context.WithValue(a.ctx, attemptKey{p}, a.ctx)
+	}
 	return nil
+}
+
+type attemptKey struct{ policy *Policy }
+
+// runningAttempt returns the context of the policy's attempt that ctx is bound by, or nil.
+func (p *Policy) runningAttempt(ctx context.Context) context.Context {
+	attempt, ok := ctx.Value(attemptKey{p}).(context.Context)
+	if !ok || attempt.Err() != nil || ctx.Done() == nil {
+		return nil
+	}
+	return attempt
 }
 
 // expired reports why there is no point in starting.

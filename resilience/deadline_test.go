@@ -163,3 +163,31 @@ func TestAClientsTinyTimeoutCannotOpenTheBreakerByWayOfA504(t *testing.T) {
 		stateIs(t, p, resilience.Closed)
 	})
 }
+
+func TestARequestInsideDoIsPartOfThatAttempt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := resilience.New(resilience.Config{
+			Retry:    &resilience.RetryConfig{},
+			Breaker:  &resilience.BreakerConfig{ConsecutiveFailures: 4},
+			Bulkhead: &resilience.BulkheadConfig{MaxConcurrent: 1},
+			Failover: &resilience.FailoverConfig{Endpoints: []string{"http://127.0.0.1:1", "http://127.0.0.1:2"}},
+		})
+		var seen []string
+		client := pipeClient(t, p, func(w http.ResponseWriter, r *http.Request) {
+			seen = append(seen, r.Host+"/"+r.Header.Get(resilience.TimeoutHeader))
+			w.WriteHeader(http.StatusServiceUnavailable)
+		})
+		var detached context.Context
+		is(t, do(t.Context(), p, func(ctx context.Context) (string, error) {
+			detached = context.WithoutCancel(ctx)
+			resp, err := get(ctx, client)
+			is(t, err, nil)
+			return text(resp, nil), resilience.CheckResponse(resp)
+		}), resilience.ErrRetriesExhausted)
+		equal(t, "requests", fmt.Sprint(seen), "[127.0.0.1:1/10000 127.0.0.1:2/10000 127.0.0.1:1/10000]")
+		stateIs(t, p, resilience.Closed)
+
+		equal(t, "a request that outlives the attempt", text(get(detached, client)), "503 ")
+		stateIs(t, p, resilience.Open)
+	})
+}

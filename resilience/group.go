@@ -32,6 +32,7 @@ func (g *Group) Policy(key string) *Policy {
 	if !found {
 		p = New(g.cfg)
 		p.key = key
+		p.hasTransport.Store(true)
 		g.policies.put(key, p)
 	}
 	return p

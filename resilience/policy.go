@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -73,6 +74,8 @@ type Policy struct {
 
 	classify func(error) Outcome
 	onEvent  func(Event)
+	// hasTransport makes attempts mark their context, which other policies need not pay for.
+	hasTransport atomic.Bool
 }
 
 // New returns a policy. It panics if cfg is not valid.

@@ -27,7 +27,11 @@ const (
 // header, and its body, if any, can be had again from GetBody. As with any RoundTripper, a final
 // 503 is a response and not an error. The timeout and the bulkhead slot last until the response's
 // body is read or closed. With failover, the chosen endpoint replaces the URL's scheme and host.
+//
+// A request made inside [Do] with the same policy belongs to that attempt, and is not counted,
+// limited or retried a second time. That is how to give HTTP calls a fallback.
 func (p *Policy) Transport(base http.RoundTripper) http.RoundTripper {
+	p.hasTransport.Store(true)
 	return newTransport(base, func(*http.Request) *Policy { return p })
 }
 
@@ -51,19 +55,18 @@ func (t *transport) CloseIdleConnections() {
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	p := t.policyFor(req)
 	x := &exchange{base: t.base, req: req, reroute: p.pool != nil && !redirectedAway(req)}
-	c := call[*http.Response]{policy: p, fn: x.send, repeatable: repeatable(req), bodyOf: bodyOf}
-	res := c.run(req.Context())
+	resp, err := x.run(p)
 	if hasBody(req) && x.bodyTaken.CompareAndSwap(false, true) {
 		_ = req.Body.Close() // a RoundTripper closes the body even when it sends nothing
 	}
-	if res.value != nil {
-		res.value.Request = req
-		return res.value, nil
+	if resp != nil {
+		resp.Request = req
+		return resp, nil
 	}
-	if errors.Is(res.err, context.DeadlineExceeded) {
-		return nil, timeoutError{res.err}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, timeoutError{err}
 	}
-	return nil, res.err
+	return nil, err
 }
 
 // timeoutError is for [url.Error.Timeout], which does not look down the chain.
@@ -80,11 +83,33 @@ type exchange struct {
 	bodyTaken atomic.Bool
 }
 
-func (x *exchange) send(ctx context.Context) (*http.Response, error) {
+func (x *exchange) run(p *Policy) (*http.Response, error) {
+	ctx := x.req.Context()
+	if outer := p.runningAttempt(ctx); outer != nil {
+		return x.send(ctx, Endpoint(outer))
+	}
+	c := call[*http.Response]{policy: p, fn: x.attempt, repeatable: repeatable(x.req), bodyOf: bodyOf}
+	res := c.run(ctx)
+	return res.value, res.err
+}
+
+func (x *exchange) attempt(ctx context.Context) (*http.Response, error) {
+	resp, err := x.send(ctx, Endpoint(ctx))
+	if err != nil {
+		return nil, err
+	}
+	// After an upgrade the body is the connection itself, which outlives the call.
+	if resp.Body != nil && resp.Body != http.NoBody && resp.StatusCode != http.StatusSwitchingProtocols {
+		resp.Body = &responseBody{ReadCloser: resp.Body}
+	}
+	return resp, CheckResponse(resp)
+}
+
+func (x *exchange) send(ctx context.Context, endpoint string) (*http.Response, error) {
 	var connected atomic.Bool
 	req, err := x.prepare(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	}))
+	}), endpoint)
 	if err != nil {
 		return nil, Mark(err, Ignored)
 	}
@@ -96,14 +121,10 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 		}
 		return nil, err
 	}
-	// After an upgrade the body is the connection itself, which outlives the call.
-	if resp.Body != nil && resp.Body != http.NoBody && resp.StatusCode != http.StatusSwitchingProtocols {
-		resp.Body = &responseBody{ReadCloser: resp.Body}
-	}
-	return resp, CheckResponse(resp)
+	return resp, nil
 }
 
-func (x *exchange) prepare(ctx context.Context) (*http.Request, error) {
+func (x *exchange) prepare(ctx context.Context, endpoint string) (*http.Request, error) {
 	req := x.req.Clone(ctx)
 	req.Trailer = x.req.Trailer // the caller fills it in while the body is read
 	if req.Header == nil {
@@ -120,7 +141,7 @@ func (x *exchange) prepare(ctx context.Context) (*http.Request, error) {
 		req.Header.Set(NoRetryHeader, "1")
 	}
 	if x.reroute {
-		if err := reroute(req, Endpoint(ctx)); err != nil {
+		if err := reroute(req, endpoint); err != nil {
 			return nil, err
 		}
 	}
