@@ -1,0 +1,20 @@
+extends: _shop.yaml
+name: A charge whose reply is lost is retried under the same key
+
+traffic:
+  checkout: {request: "POST /checkout?id=${request.id}&cents=3500", timeout: 4s}
+
+phases:
+  - name: healthy
+    for: 2s
+    expect:
+      - responses: {status: 200}
+
+  - name: lost replies
+    for: 2s
+    faults:
+      - {proxy: payments, error: 502, at: response, first: 2}
+    expect:
+      - responses: {status: 200, selector: "#paid"}
+      - retries: {proxy: payments, max_attempts: 3}
+      - no_duplicate_writes: {proxy: payments}
