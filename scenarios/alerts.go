@@ -8,8 +8,8 @@ import (
 // Alerts tells where the built-in receiver listens and which servers to read.
 type Alerts struct {
 	Listen       string            `yaml:"listen" doc:"The receiver's host:port. The default is a free loopback port."`
-	Alertmanager string            `yaml:"alertmanager" chaos:"url" doc:"The URL of an Alertmanager to read."`
-	Prometheus   string            `yaml:"prometheus" chaos:"url" doc:"The URL of a Prometheus to read and to query."`
+	Alertmanager string            `yaml:"alertmanager" doc:"The URL of an Alertmanager to read."`
+	Prometheus   string            `yaml:"prometheus" doc:"The URL of a Prometheus to read and to query."`
 	Headers      map[string]string `yaml:"headers" doc:"Headers to send to both, such as Authorization."`
 }
 

@@ -1,24 +1,145 @@
 package scenarios
 
-import "errors"
+import (
+	"maps"
+	"slices"
+	"strings"
 
-var errUnwritten = errors.New("the loader is not written yet")
+	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/scenarios/internal/bind"
+	"github.com/chaos/chaos/scenarios/internal/tree"
+)
 
+// Options give values for a file's substitutions.
 type Options struct {
-	Vars   map[string]string
+	// Vars override the file's vars, by NAME. Their values are taken literally.
+	Vars map[string]string
+	// Values are those of a saved run, by keys such as "env.HOME". They win over the environment and Vars.
 	Values map[string]string
 }
 
-type File struct{ path string }
+// File is a scenario file that has been checked. It does not change, and is safe for use from many goroutines.
+type File struct {
+	root *tree.Node
+	// given holds the options' values and the environment as it was on loading, by substitution.
+	given map[string]string
+	// schemes holds the scheme of each proxy's URL, for its stand-in.
+	schemes map[string]string
 
-func Load(path string, o Options) (*File, error)               { return nil, errUnwritten }
-func Parse(path string, data []byte, o Options) (*File, error) { return nil, errUnwritten }
-func Schema() ([]byte, error)                                  { return nil, errUnwritten }
+	used       map[string]string
+	ports      []string
+	usesAlerts bool
+	usesTLS    bool
+	source     []byte
+}
 
-func (f *File) Path() string                                        { return f.path }
-func (f *File) Ports() []string                                     { return nil }
-func (f *File) UsesAlerts() bool                                    { return false }
-func (f *File) UsesTLS() bool                                       { return false }
-func (f *File) Resolve(values map[string]string) (*Scenario, error) { return nil, errUnwritten }
-func (f *File) Values() map[string]string                           { return nil }
-func (f *File) Source() []byte                                      { return nil }
+// Load reads a file and those that it extends, and checks it with stand-ins for the values that only a run has.
+// The error lists every problem with its file, line and column.
+func Load(path string, o Options) (*File, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data, o)
+}
+
+// Parse is [Load] for a file whose content is at hand. The path names it in errors and gives its folder.
+func Parse(path string, data []byte, o Options) (*File, error) {
+	var problems tree.Problems
+	reader := &reader{problems: &problems}
+	root := reader.read(path, data)
+	if root == nil {
+		return nil, problems.Err(nil)
+	}
+	f := &File{root: root, given: givenValues(o)}
+	f.learnSchemes()
+	scenario, expanded := f.resolve(nil, &problems)
+	err := problems.Err(scenario.secrets)
+	if err != nil {
+		return nil, err
+	}
+	f.used, f.ports, f.usesTLS = expanded.used, expanded.ports, expanded.runValues["tls.ca"]
+	f.usesAlerts = expanded.runValues["alerts.url"] || slices.ContainsFunc(scenario.Expectations(), isAlertCheck)
+	if f.source, err = maskedSource(root, expanded, scenario.secrets, reader.files == 1); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func isAlertCheck(e assert.Expectation) bool { return strings.HasPrefix(assert.Name(e.Check), "alert_") }
+
+// learnSchemes decodes the proxies ahead of the rest. One proxy's upstream may be another's URL, so it goes on
+// until nothing changes.
+func (f *File) learnSchemes() {
+	const longestChain = 8
+	for range longestChain {
+		var ignored tree.Problems
+		proxies := &tree.Node{Pos: f.root.Pos, Kind: tree.Map}
+		if section := f.root.Get("proxies"); section != nil {
+			proxies.Children = append(proxies.Children, section.Clone())
+		}
+		newExpansion(f, nil, &ignored).apply(proxies)
+		var s Scenario
+		bind.Decode(bind.Decoder{Problems: &ignored}, proxies, &s)
+		schemes := map[string]string{}
+		for _, p := range s.Proxies {
+			schemes[p.Name] = p.scheme()
+		}
+		if maps.Equal(schemes, f.schemes) {
+			return
+		}
+		f.schemes = schemes
+	}
+}
+
+// Resolve makes the substitutions with the values of a run, by their keys as written: "port.shop",
+// "proxy.pay.url", "alerts.url", "run.dir", "var.token". Those that are missing get stand-ins, so values may be nil.
+func (f *File) Resolve(values map[string]string) (*Scenario, error) {
+	var problems tree.Problems
+	scenario, _ := f.resolve(values, &problems)
+	if err := problems.Err(scenario.secrets); err != nil {
+		return nil, err
+	}
+	return scenario, nil
+}
+
+// extensionPrefix begins the top-level keys that are ignored.
+const extensionPrefix = "x-"
+
+func (f *File) resolve(values map[string]string, problems *tree.Problems) (*Scenario, *expansion) {
+	root := f.root.Clone()
+	root.Children = slices.DeleteFunc(root.Children, func(n *tree.Node) bool { return strings.HasPrefix(n.Key, extensionPrefix) })
+	expanded := newExpansion(f, values, problems)
+	expanded.apply(root)
+
+	s := &Scenario{Dir: root.File.Dir, secrets: expanded.findSecrets(root)}
+	names := map[string][]string{
+		"proxy":   root.Get("proxies").Keys(),
+		"service": root.Get("services").Keys(),
+		"traffic": root.Get("traffic").Keys(),
+	}
+	bind.Decode(bind.Decoder{Problems: problems, Names: names, Union: checks()}, root, s)
+	s.fillDefaults(root)
+	crossCheck{s, root, expanded, problems}.run()
+	s.addBaseline()
+	return s, expanded
+}
+
+// Path is the path that the file was loaded by.
+func (f *File) Path() string { return f.root.File.Path }
+
+// Ports lists each NAME of ${port.NAME}.
+func (f *File) Ports() []string { return slices.Clone(f.ports) }
+
+// UsesAlerts reports whether the file has ${alerts.url} or an alert check.
+func (f *File) UsesAlerts() bool { return f.usesAlerts }
+
+// UsesTLS reports whether the file has ${tls.ca}.
+func (f *File) UsesTLS() bool { return f.usesTLS }
+
+// Values returns the env.* and var.* values that the file used, except those that depend on a run. They may be secret.
+func (f *File) Values() map[string]string { return maps.Clone(f.used) }
+
+// Source returns the scenario as one YAML text, for saving with a history: extends is merged, substitutions are as
+// written, and literal secrets are replaced by REDACTED. Without extends, everything keeps its line.
+func (f *File) Source() []byte { return slices.Clone(f.source) }

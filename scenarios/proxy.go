@@ -3,7 +3,6 @@ package scenarios
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/chaos/chaos/faultproxy"
@@ -16,15 +15,12 @@ type Proxy struct {
 	Remote            *Remote `yaml:"remote" doc:"Use running chaos proxy processes: their control URLs, or how to find them."`
 }
 
-// Validate adds the rules of a remote proxy to those of [faultproxy.Config].
+// Validate lets a remote proxy go without an upstream, which it was given where it runs.
 func (p Proxy) Validate() error {
-	if p.Remote == nil {
-		return p.Config.Validate()
+	if p.Remote != nil && p.Upstream == "" {
+		return nil
 	}
-	if !reflect.DeepEqual(p.Config, faultproxy.Config{Scope: p.Scope, Dir: p.Dir}) {
-		return errors.New("a remote proxy is set up where it runs, so only scope goes with remote; remove the other keys")
-	}
-	return nil
+	return p.Config.Validate()
 }
 
 // scheme is what callers put before the proxy's address.
@@ -40,7 +36,7 @@ func (p Proxy) scheme() string {
 
 // Remote names running `chaos proxy` processes. Exactly one of URLs and Pods is set.
 type Remote struct {
-	URLs  []string `yaml:"urls" chaos:"short,url" doc:"The control URL of each replica."`
+	URLs  []string `yaml:"urls" chaos:"short" doc:"The control URL of each replica."`
 	Pods  *Pods    `yaml:"pods" doc:"Find the replicas among Kubernetes pods."`
 	Name  string   `yaml:"name" doc:"The proxy's name there. The default is its name here."`
 	Token string   `yaml:"token" doc:"The control API's token. The default is CHAOS_TOKEN."`

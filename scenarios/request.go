@@ -11,7 +11,7 @@ import (
 
 // HTTP is an HTTP request.
 type HTTP struct {
-	Request *Request          `yaml:"request" chaos:"url" doc:"METHOD and a path or URL, such as POST /checkout. The default method is GET."`
+	Request *Request          `yaml:"request" doc:"METHOD and a path or URL, such as POST /checkout. The default method is GET."`
 	Headers map[string]string `yaml:"headers" doc:"Request headers."`
 	Body    string            `yaml:"body" doc:"The request body, as text."`
 	JSON    json.RawMessage   `yaml:"json" doc:"The request body, as a value sent in JSON."`

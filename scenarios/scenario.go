@@ -19,7 +19,7 @@ type Scenario struct {
 	Vars     map[string]string `yaml:"vars" doc:"Values for ${var.NAME}; --var NAME=VALUE overrides them."`
 	Services []Service         `yaml:"services" chaos:"named" doc:"Processes to start in this order, and to stop afterwards."`
 	Proxies  []Proxy           `yaml:"proxies" chaos:"named" doc:"Fault proxies, each in front of a dependency or of the target."`
-	Target   string            `yaml:"target" chaos:"url" doc:"The URL that paths in traffic and setup start from."`
+	Target   string            `yaml:"target" doc:"The URL that paths in traffic and setup start from."`
 	Traffic  []Traffic         `yaml:"traffic" chaos:"named" doc:"Sources of requests, which run through all phases."`
 	Alerts   Alerts            `yaml:"alerts" doc:"Where the alert receiver listens, and which servers to read."`
 	Setup    []SetupStep       `yaml:"setup" doc:"Requests or commands to run once, when the services are ready."`

@@ -47,7 +47,7 @@ func staysInside(name string) bool {
 
 // Ready tells when a service can take traffic. At most one field is set.
 type Ready struct {
-	URL     string   `yaml:"url" chaos:"short,url" doc:"An http:// or https:// URL that must answer, or a tcp:// one that must accept."`
+	URL     string   `yaml:"url" chaos:"short" doc:"An http:// or https:// URL that must answer, or a tcp:// one that must accept."`
 	Command *Command `yaml:"command" doc:"A command that must exit 0."`
 }
 

@@ -59,7 +59,7 @@ func (t Traffic) Validate() error {
 // GRPC is a unary gRPC request.
 type GRPC struct {
 	Method string `yaml:"method" chaos:"short,required" doc:"The method, as package.Service/Method."`
-	Target string `yaml:"target" chaos:"url" doc:"An http://, h2c:// or https:// URL, or host:port. The default is the scenario's target."`
+	Target string `yaml:"target" doc:"An http://, h2c:// or https:// URL, or host:port. The default is the scenario's target."`
 	// Protoset is absolute once loaded.
 	Protoset string `yaml:"protoset" chaos:"path" doc:"A file of descriptors from protoc. The default is to use server reflection."`
 }
@@ -79,7 +79,7 @@ func (g GRPC) Validate() error {
 
 // Browser is a page loaded in Chromium.
 type Browser struct {
-	URL string `yaml:"url" chaos:"short,required,url" doc:"The page's path or URL."`
+	URL string `yaml:"url" chaos:"short,required" doc:"The page's path or URL."`
 	// WaitFor is copied to [Traffic.WaitFor] by the loader.
 	WaitFor string `yaml:"wait_for" doc:"A CSS selector to wait for before the page is read."`
 }

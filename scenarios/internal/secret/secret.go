@@ -1,0 +1,94 @@
+// Package secret tells credentials from other text, by the names that they stand under and by their shape.
+package secret
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Mask stands in for a secret. It is a bare word, so that it fits in YAML, URLs and commands alike.
+const Mask = "REDACTED"
+
+// minLength keeps flags and counts, which occur all over a log, from being taken for secrets.
+const minLength = 4
+
+var (
+	wordBreak  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	nonWord    = regexp.MustCompile(`[^a-z0-9]+`)
+	secretWord = regexp.MustCompile(`(token|secret|password|passwd|passphrase|credential|authorization|cookie|apikey|signature)s?_|_(auth|pass|pw|pwd|jwt|sig|bearer|session|sessionid|key)_`)
+	aboutIt    = regexp.MustCompile(`_(url|uri|host|port|addr|address|endpoint|path|file|dir|name|user|username|type|method|mode|header|ttl|timeout|expiry|length|size|enabled|required|service|provider|store|prefix|ms|seconds)_$|(idempotency|cache|partition|public|sort|primary)_key_$`)
+)
+
+// Named reports whether a header, variable or parameter with this name holds a secret.
+func Named(name string) bool {
+	words := nonWord.ReplaceAllString("_"+strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2"))+"_", "_")
+	return secretWord.MatchString(words) && !aboutIt.MatchString(words)
+}
+
+var (
+	scheme     = regexp.MustCompile(`(?i)^(bearer|basic|token|digest|apikey) +`)
+	assignment = regexp.MustCompile(`(?i)([\w-]+)["']?(?:=|: +|:["'])["']?(?:(?:bearer|basic|token) +)?`)
+	bareValue  = regexp.MustCompile(`^[^\s"'&;,{}\\]+`)
+	shapes     = regexp.MustCompile(`://[^\s/:@]*:([^\s/"']+)@|\b[Bb]earer +([\w.~+/=-]{8,})|hooks\.slack\.com/services/([\w/]+)`)
+)
+
+// Find returns the secrets in a value that stands under a name, which may be empty.
+func Find(name, value string) []string {
+	var found []string
+	// A URL under a name such as "auth" is an address. What is secret in it is found below.
+	if Named(name) && !strings.Contains(value, "://") {
+		found = append(found, scheme.ReplaceAllString(strings.TrimSpace(value), ""))
+		if strings.Contains(strings.ToLower(name), "cookie") {
+			for cookie := range strings.SplitSeq(value, ";") {
+				if _, content, _ := strings.Cut(cookie, "="); len(content) >= 2*minLength {
+					found = append(found, strings.TrimSpace(content))
+				}
+			}
+		}
+	}
+	for _, match := range shapes.FindAllStringSubmatch(value, -1) {
+		found = append(found, cmp.Or(match[1:]...))
+	}
+	for _, match := range assignment.FindAllStringSubmatchIndex(value, -1) {
+		if Named(value[match[2]:match[3]]) {
+			content := bareValue.FindString(value[match[1]:min(len(value), match[1]+8192)])
+			if !strings.HasPrefix(content, "$") && !strings.Contains(content, "://") {
+				found = append(found, content)
+			}
+		}
+	}
+	return slices.DeleteFunc(found, func(s string) bool { return !Plausible(s) })
+}
+
+// Plausible reports whether a value could be a secret at all.
+func Plausible(value string) bool {
+	_, notBool := strconv.ParseBool(value)
+	return len(value) >= minLength && notBool != nil && value != Mask && !strings.Contains(value, "${")
+}
+
+// Tidy drops repeats and puts the longest first, so that replacing them in order leaves no part of one behind.
+func Tidy(secrets []string) []string {
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	return slices.Compact(secrets)
+}
+
+// Hide puts [Mask] in place of the secrets in a message, which may have quoted them.
+func Hide(message string, secrets []string) string {
+	for _, s := range secrets {
+		quoted := strconv.Quote(s)
+		message = strings.ReplaceAll(strings.ReplaceAll(message, quoted[1:len(quoted)-1], Mask), s, Mask)
+	}
+	return message
+}
+
+// Blot stars out the secrets in a line of a file, and any others that it seems to hold, keeping its columns.
+func Blot(line string, secrets []string) string {
+	for _, s := range Tidy(append(Find("", line), secrets...)) {
+		line = strings.ReplaceAll(line, s, strings.Repeat("*", utf8.RuneCountInString(s)))
+	}
+	return line
+}

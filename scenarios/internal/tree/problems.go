@@ -1,0 +1,86 @@
+package tree
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/chaos/chaos/scenarios/internal/secret"
+)
+
+// MaxProblems is the most that are reported for one file.
+const MaxProblems = 100
+
+// Problems collects what is wrong with a file, so that all can be reported at once. The zero value is ready.
+type Problems struct {
+	list     []problem
+	overflow bool
+}
+
+type problem struct {
+	Pos
+	message string
+}
+
+// Add reports a problem. A repeat, as comes of an alias used twice, is dropped.
+func (p *Problems) Add(pos Pos, format string, args ...any) {
+	if len(p.list) == MaxProblems {
+		p.overflow = true
+	} else if added := (problem{pos, fmt.Sprintf(format, args...)}); !slices.Contains(p.list, added) {
+		p.list = append(p.list, added)
+	}
+}
+
+// Err lists the problems in the order of their lines, without the secrets. It is nil if there are none.
+func (p *Problems) Err(secrets []string) error {
+	if len(p.list) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(p.list, func(a, b problem) int {
+		return cmp.Or(cmp.Compare(a.File.Path, b.File.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	var parts []string
+	for _, each := range p.list {
+		parts = append(parts, each.describe(secrets))
+	}
+	if p.overflow {
+		parts = append(parts, fmt.Sprintf("stopped after %d problems", MaxProblems))
+	}
+	return errors.New(strings.Join(parts, "\n"))
+}
+
+func (p problem) describe(secrets []string) string {
+	message := printable(secret.Hide(p.message, secrets))
+	if len(message) > 600 {
+		message = slices.Concat(message[:300], []rune("…"), message[len(message)-300:])
+	}
+	if p.Line < 1 || p.Line > len(p.File.Lines) {
+		return fmt.Sprintf("%s: %s", p.File.Path, string(message))
+	}
+	line, caret := excerpt(printable(secret.Blot(p.File.Lines[p.Line-1], secrets)), p.Column-1)
+	return fmt.Sprintf("%s:%d:%d: %s\n%5[2]d | %[5]s\n      | %[6]s^", p.File.Path, p.Line, p.Column, string(message), line, strings.Repeat(" ", caret))
+}
+
+// excerpt cuts a long line down to the part around a column, and returns where the column is in it.
+func excerpt(line []rune, column int) (string, int) {
+	const reach = 100
+	column = max(0, min(column, len(line)))
+	from, to := max(0, column-reach), min(len(line), column+reach)
+	return string(line[from:to]), column - from
+}
+
+// printable keeps a file's text from acting on the terminal, one character for one.
+func printable(text string) []rune {
+	return []rune(strings.Map(func(r rune) rune {
+		switch {
+		case r == '\t':
+			return '→'
+		case unicode.IsControl(r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text))
+}

@@ -1,0 +1,42 @@
+package tree
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// Closest returns the choice that word is likely a slip for, or "".
+func Closest(word string, choices []string) string {
+	if len(word) > 64 {
+		return ""
+	}
+	best, bestDistance := "", max(2, len(word)/3)+1
+	for _, choice := range choices {
+		a, b := squeeze(word), squeeze(choice)
+		distance := levenshtein.Distance(a, b, nil)
+		if min(len(a), len(b)) >= 4 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
+			distance = min(distance, 2)
+		}
+		if distance < bestDistance && distance*2 <= max(len(a), len(b)) {
+			best, bestDistance = choice, distance
+		}
+	}
+	return best
+}
+
+var separators = strings.NewReplacer("_", "", "-", "", " ", "", "\u00a0", "")
+
+func squeeze(word string) string { return separators.Replace(strings.ToLower(word)) }
+
+// Suggest words a hint for a word that is not among the choices: the closest one, or else all of them.
+func (p *Problems) Suggest(word string, choices []string) string {
+	if p.overflow || len(choices) == 0 {
+		return "none is defined"
+	}
+	if closest := Closest(word, choices); closest != "" {
+		return fmt.Sprintf("did you mean %q?", closest)
+	}
+	return "use one of " + strings.Join(choices, ", ")
+}
