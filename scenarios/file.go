@@ -66,7 +66,9 @@ func Parse(path string, data []byte, o Options) (*File, error) {
 	return f, nil
 }
 
-func isAlertCheck(e assert.Expectation) bool { return strings.HasPrefix(assert.Name(e.Check), "alert_") }
+func isAlertCheck(e assert.Expectation) bool {
+	return strings.HasPrefix(assert.Name(e.Check), "alert_")
+}
 
 // learnSchemes decodes the proxies ahead of the rest. One proxy's upstream may be another's URL, so it goes on
 // until nothing changes.

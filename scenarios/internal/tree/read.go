@@ -67,7 +67,9 @@ func parse(text string) ([]*yaml.Node, error) {
 	return documents, nil
 }
 
-func isEmpty(y *yaml.Node) bool { return y.Kind == yaml.ScalarNode && y.Tag == "!!null" && y.Value == "" }
+func isEmpty(y *yaml.Node) bool {
+	return y.Kind == yaml.ScalarNode && y.Tag == "!!null" && y.Value == ""
+}
 
 // Rest returns the text of the line from p on.
 func (p Pos) Rest() string {
