@@ -12,6 +12,7 @@ func main() {
 	stdout := &watchedWriter{File: os.Stdout}
 	root := newRootCommand()
 	root.SetOut(stdout)
+	root.SetArgs(arguments(os.Args))
 
 	err := root.ExecuteContext(ctx)
 	code := exitCodeOf(err)

@@ -20,6 +20,8 @@ type proxyFlags struct {
 	caFile    string
 	advertise []string
 	control   controlFlags
+
+	toxiproxyConfig string
 }
 
 func newProxyCommand() *cobra.Command {
@@ -29,7 +31,7 @@ func newProxyCommand() *cobra.Command {
 		Short: "Run proxies until signalled, with a control API",
 		Long: `Proxy runs the proxies of a scenario file, or those given with --proxy, until it is
 signalled. Faults come through its control API: from 'chaos fault', from a scenario's
-remote: key, or from the page that --ui serves.
+remote: key, from the page that --ui serves, or from a Toxiproxy client.
 
 The control API listens on loopback. Any other address needs a token (CHAOS_TOKEN or
 --token-file), or --open.`,
@@ -45,6 +47,7 @@ The control API listens on loopback. Any other address needs a token (CHAOS_TOKE
 	flags.Int64Var(&f.seed, "seed", 0, "fix the faults' random choices (default: drawn)")
 	flags.StringVar(&f.caFile, "write-ca", "", "write the authority that signs the proxies' certificates to `FILE`, for callers to trust")
 	flags.StringArrayVar(&f.advertise, "advertise", nil, "a `HOST` by which callers reach the proxies, for their certificates (repeatable)")
+	flags.StringVar(&f.toxiproxyConfig, "toxiproxy-config", "", "also run the proxies in Toxiproxy's JSON config `FILE`")
 	f.control.register(flags)
 	return cmd
 }
@@ -54,7 +57,7 @@ func (f *proxyFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	options, err := f.control.options(len(specs) > 0)
+	options, err := f.control.options(len(specs) > 0 || f.toxiproxyConfig != "")
 	if err != nil {
 		return err
 	}
@@ -62,6 +65,9 @@ func (f *proxyFlags) run(cmd *cobra.Command, args []string) error {
 	defer registry.Close()
 	if err := f.start(&registry, specs); err != nil {
 		return setUpFailure(err)
+	}
+	if err := f.mountToxiproxy(&registry, &options); err != nil {
+		return err
 	}
 	var stopped <-chan error
 	var server *control.Server

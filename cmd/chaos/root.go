@@ -29,6 +29,7 @@ Exit codes: 0 pass, 1 a check failed or a guard aborted, 2 bad file or usage,
 	})
 	root.AddCommand(
 		newProxyCommand(),
+		newToxiproxyCommand(),
 		newFaultCommand(),
 		newVersionCommand(),
 	)
