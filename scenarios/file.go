@@ -85,7 +85,7 @@ func (f *File) learnSchemes() {
 		bind.Decode(bind.Decoder{Problems: &ignored}, proxies, &s)
 		schemes := map[string]string{}
 		for _, p := range s.Proxies {
-			schemes[p.Name] = p.scheme()
+			schemes[p.Name] = p.Scheme()
 		}
 		if maps.Equal(schemes, f.schemes) {
 			return

@@ -23,8 +23,8 @@ func (p Proxy) Validate() error {
 	return p.Config.Validate()
 }
 
-// scheme is what callers put before the proxy's address.
-func (p Proxy) scheme() string {
+// Scheme is what callers put before the address of the proxy: http, https or tcp.
+func (p Proxy) Scheme() string {
 	switch {
 	case p.Protocol() == faultproxy.TCP:
 		return "tcp"

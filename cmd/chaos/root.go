@@ -28,6 +28,9 @@ Exit codes: 0 pass, 1 a check failed or a guard aborted, 2 bad file or usage,
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newInitCommand(),
+		newValidateCommand(),
+		newSchemaCommand(),
 		newProxyCommand(),
 		newToxiproxyCommand(),
 		newFaultCommand(),

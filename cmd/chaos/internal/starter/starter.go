@@ -1,0 +1,184 @@
+// Package starter writes a first scenario for a service that is already running.
+package starter
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/chaos/chaos/faultproxy"
+	"github.com/chaos/chaos/scenarios"
+)
+
+// SchemaFile is the name by which the scenario refers to the JSON Schema beside it.
+const SchemaFile = "chaos.schema.json"
+
+// Plan is what the scenario is made from.
+type Plan struct {
+	Target, Request string
+	Dependencies    []Dependency
+
+	guesses []string
+}
+
+// Dependency is something that the service calls, and the proxy that goes in front of it.
+type Dependency struct {
+	Name, Upstream, Listen string
+}
+
+// New plans for a service's URL and its dependencies, each NAME=URL. Examples stand in for what is left out.
+func New(service string, dependencies []string) (*Plan, error) {
+	p := &Plan{}
+	if service == "" {
+		service, p.guesses = "http://127.0.0.1:8080", append(p.guesses, "target")
+	}
+	if len(dependencies) == 0 {
+		dependencies, p.guesses = []string{"backend=http://127.0.0.1:9000"}, append(p.guesses, "upstream")
+	}
+	target, err := url.Parse(withScheme(service))
+	switch {
+	case err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https":
+		return nil, errors.New("the service's URL must be like http://localhost:8080 or https://shop.test/cart")
+	case target.User != nil:
+		return nil, errors.New("leave the user and password out of the URL; add an Authorization header to the scenario's traffic, from ${env.NAME}")
+	}
+	p.Target, p.Request = target.Scheme+"://"+target.Host, "GET "+target.RequestURI()
+	for _, text := range dependencies {
+		if err := p.add(text); err != nil {
+			return nil, err
+		}
+	}
+	p.choosePorts()
+	return p, nil
+}
+
+func withScheme(address string) string {
+	if address = strings.TrimSpace(address); strings.Contains(address, "://") {
+		return address
+	}
+	return "http://" + address
+}
+
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
+
+func (p *Plan) add(text string) error {
+	name, address, ok := strings.Cut(text, "=")
+	if !ok || !validName.MatchString(name) {
+		return errors.New("--dependency takes NAME=URL, as in payments=http://localhost:9000, with letters, digits, - and _ in NAME")
+	}
+	if slices.ContainsFunc(p.Dependencies, func(d Dependency) bool { return d.Name == name }) {
+		return fmt.Errorf("--dependency %s is given twice", name)
+	}
+	upstream, err := upstreamFor(address)
+	if err != nil {
+		return fmt.Errorf("--dependency %s: %w", name, err)
+	}
+	p.Dependencies = append(p.Dependencies, Dependency{Name: name, Upstream: upstream})
+	return nil
+}
+
+// usualPorts are those of the connection strings that people have at hand.
+var usualPorts = map[string]string{
+	"postgres": "5432", "postgresql": "5432", "mysql": "3306", "redis": "6379", "rediss": "6379",
+	"mongodb": "27017", "amqp": "5672", "nats": "4222",
+}
+
+// upstreamFor leaves out credentials and the query, which the service goes on sending itself.
+func upstreamFor(address string) (string, error) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Hostname() == "" {
+		return "", errors.New("give a URL with its scheme, such as http://localhost:9000, postgres://localhost:5432 or tcp://localhost:6379")
+	}
+	upstream := "tcp://" + net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), usualPorts[u.Scheme]))
+	switch u.Scheme {
+	case "http", "https", "h2c", "tls":
+		upstream = u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/")
+	case "grpc":
+		upstream = "h2c://" + u.Host
+	}
+	return upstream, faultproxy.Config{Upstream: upstream}.Validate()
+}
+
+// choosePorts fixes the proxies' ports, because the service is pointed at them before any run.
+func (p *Plan) choosePorts() {
+	addresses := p.Target
+	for _, d := range p.Dependencies {
+		addresses += " " + d.Upstream
+	}
+	port := 18000
+	for i := range p.Dependencies {
+		for port++; strings.Contains(addresses, ":"+strconv.Itoa(port)); {
+			port++
+		}
+		p.Dependencies[i].Listen = "127.0.0.1:" + strconv.Itoa(port)
+	}
+}
+
+// IsTCP reports whether the proxy passes raw bytes.
+func (d Dependency) IsTCP() bool {
+	return faultproxy.Config{Upstream: d.Upstream}.Protocol() == faultproxy.TCP
+}
+
+//go:embed scenario.tmpl
+var scenarioTemplate string
+
+// Scenario returns the file's text, which is known to load.
+func (p *Plan) Scenario() ([]byte, error) {
+	parsed, err := template.New("").Funcs(template.FuncMap{
+		"text":   yamlText,
+		"schema": func() string { return SchemaFile },
+	}).Parse(scenarioTemplate)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	if err := parsed.Execute(&out, p); err != nil {
+		return nil, err
+	}
+	_, err = scenarios.Parse("the new scenario", out.Bytes(), scenarios.Options{})
+	return out.Bytes(), err
+}
+
+// yamlText writes a value so that it is read back as the same text.
+func yamlText(value string) (string, error) {
+	data, err := yaml.Marshal(strings.ReplaceAll(value, "${", "$${"))
+	return strings.TrimSpace(string(data)), err
+}
+
+// Directions says what to do once the scenario is written to path.
+func (p *Plan) Directions(path string) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "Wrote %s, with %s beside it for your editor.\n\n", path, SchemaFile)
+	if len(p.guesses) > 0 {
+		fmt.Fprintf(&out, "First put your own address in place of the example at %s.\n", strings.Join(p.guesses, " and "))
+	}
+	fmt.Fprintf(&out, "Start your service at %s with its dependencies pointed at the proxies:\n\n", p.Target)
+	for _, d := range p.Dependencies {
+		proxy, upstream := "http://"+d.Listen, d.Upstream
+		if d.IsTCP() {
+			proxy, upstream = d.Listen, strings.TrimPrefix(d.Upstream, "tcp://")
+		}
+		fmt.Fprintf(&out, "  %s: use %s in place of %s\n", d.Name, proxy, upstream)
+	}
+	if strings.ContainsAny(path, " '$&;()") {
+		path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	}
+	fmt.Fprintf(&out, `
+The proxies listen only while chaos runs. If the service needs them in order to start,
+let chaos start it: see services in the file. Then:
+
+  chaos run %s
+`, path)
+	return out.String()
+}

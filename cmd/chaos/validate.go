@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chaos/chaos/scenarios"
+)
+
+func newValidateCommand() *cobra.Command {
+	var vars varFlag
+	cmd := &cobra.Command{
+		Use:   "validate FILE|DIR...",
+		Short: "Check scenario files without running them",
+		Long: `Check scenario files without starting anything, and list every problem with its line.
+Exits with 0 if all are in order, and with 2 otherwise.`,
+		Example: `  chaos validate scenario.yaml
+  chaos validate scenarios/ --var rate=50/s`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			paths, err := scenarioFiles(args)
+			if err != nil {
+				return err
+			}
+			var valid []*scenarios.File
+			for _, path := range paths {
+				file, err := scenarios.Load(path, scenarios.Options{Vars: vars})
+				if err != nil {
+					cmd.PrintErrln(err)
+					continue
+				}
+				valid = append(valid, file)
+				cmd.Printf("%s: ok%s\n", path, caveat(file))
+			}
+			if len(valid) < len(paths) {
+				return withExit(exitUsage, fmt.Errorf("%d of %d files not valid", len(paths)-len(valid), len(paths)))
+			}
+			return vars.checkUsed(valid...)
+		},
+	}
+	cmd.Flags().Var(&vars, "var", "set ${var.NAME}; may be repeated")
+	return cmd
+}
+
+// caveat tells of a valid file that chaos run could not pass.
+func caveat(file *scenarios.File) string {
+	switch scenario, err := file.Resolve(nil); {
+	case err != nil:
+	case len(scenario.Phases) == 0:
+		return ", but it has no phases, so it serves chaos audit, chaos proxy and extends, not chaos run"
+	case len(scenario.Expectations()) == 0:
+		return ", but it has no checks, so a run would be inconclusive"
+	}
+	return ""
+}
