@@ -1,11 +1,6 @@
 package faultproxy
 
-import (
-	"iter"
-	"net/http"
-	"strings"
-	"time"
-)
+import "time"
 
 // Call is a snapshot of one HTTP exchange or, on TCP, one connection. A TLS handshake that a fault hit is also a
 // call, with no Method. Times are zero for what has not happened. Its slices are shared and must not be changed.
@@ -90,48 +85,4 @@ type Hold struct {
 	Start  time.Time `json:"start"`
 	// Released is when the call went on. It stays zero if the call ended while it was held.
 	Released time.Time `json:"released,omitzero"`
-}
-
-// Header is a request's header lines as they were sent, each "Name: value\r\n".
-type Header string
-
-// All yields each name and value in order.
-func (h Header) All() iter.Seq2[string, string] {
-	return func(yield func(name, value string) bool) {
-		for line := range strings.Lines(string(h)) {
-			if name, value, ok := strings.Cut(line, ":"); ok && !yield(name, strings.Trim(value, " \t\r\n")) {
-				return
-			}
-		}
-	}
-}
-
-// Values returns every value of the header called name, in any case.
-func (h Header) Values(name string) []string {
-	var values []string
-	for key, value := range h.All() {
-		if strings.EqualFold(key, name) {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-// Get returns the first value of the header called name, or "".
-func (h Header) Get(name string) string {
-	for key, value := range h.All() {
-		if strings.EqualFold(key, name) {
-			return value
-		}
-	}
-	return ""
-}
-
-// Map returns the headers in the form that net/http uses.
-func (h Header) Map() http.Header {
-	header := http.Header{}
-	for name, value := range h.All() {
-		header.Add(name, value)
-	}
-	return header
 }

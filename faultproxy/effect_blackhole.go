@@ -3,6 +3,8 @@ package faultproxy
 import (
 	"errors"
 	"runtime"
+
+	"github.com/chaos/chaos/faultproxy/internal/socket"
 )
 
 var blackholeEffect = effect{
@@ -15,4 +17,7 @@ var blackholeEffect = effect{
 		}
 		return needsWholePort(c, f)
 	},
+	port:    socket.Ignoring,
+	strike:  holdUntilOver,
+	closing: keepSilent,
 }

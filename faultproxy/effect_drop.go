@@ -1,5 +1,10 @@
 package faultproxy
 
+import (
+	"math/rand/v2"
+	"time"
+)
+
 // Drop is a way to end a connection. On TCP it strikes at once or, given a Direction or AtResponse, when bytes
 // next flow that way; those bytes are lost. Latency in the same fault comes first.
 type Drop string
@@ -23,4 +28,32 @@ var dropEffect = effect{
 	key:      "drop",
 	present:  func(f *Fault) bool { return f.Drop != "" },
 	describe: func(f *Fault) string { return string(f.Drop) },
+	strike: func(f *flow, s *step) error {
+		f.call.hit(s.fault)
+		return dropped(s.fault.Drop)
+	},
+	sweep: func(f *activeFault) func(*session) {
+		if f.Direction != "" || f.placement() != AtRequest {
+			return nil
+		}
+		return pickedRelays(f, func(r *relay, seed uint64) {
+			if f.Latency == nil {
+				r.drop(f)
+				return
+			}
+			r.session.spawn(func() {
+				select {
+				case <-time.After(f.Latency.draw(f.Jitter, rand.New(rand.NewPCG(seed, 0)))):
+					r.drop(f)
+				case <-f.ended:
+				case <-r.session.ctx.Done():
+				}
+			})
+		})
+	},
+}
+
+func (r *relay) drop(f *activeFault) {
+	r.call.hit(f)
+	r.session.cut(dropped(f.Drop))
 }

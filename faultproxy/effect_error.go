@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
 	"strconv"
 	"time"
 )
@@ -44,10 +46,46 @@ var errorEffect = effect{
 		}
 		return strconv.Itoa(f.Error.Status)
 	},
-	check: func(c Config, _ *Fault) error {
+	strike: func(f *flow, s *step) error {
+		if f.direction != "" {
+			return nil // a tunnel has no place for a reply
+		}
+		f.call.hit(s.fault)
+		return injected{s.fault.Error}
+	},
+	check: func(c Config, f *Fault) error {
+		if f.At == AtBody && f.Error.GRPC == "" {
+			return errors.New("the status has been sent by then, so at: body takes only a grpc error; use at: response, or drop")
+		}
 		if c.Protocol() == TCP {
 			return errors.New("error needs HTTP, and this proxy is raw TCP; use drop or hang, or an http:// upstream")
 		}
 		return nil
 	},
 }
+
+// injected interrupts an exchange with the reply that it is to get.
+type injected struct{ *Reply }
+
+func (injected) Error() string { return "injected error" }
+
+// response renders the reply for a gRPC call or a plain one.
+func (r *Reply) response(grpc bool) *response {
+	headers := map[string]string{}
+	if r.RetryAfter > 0 {
+		headers["Retry-After"] = strconv.FormatInt(int64((r.RetryAfter+time.Second-1)/time.Second), 10)
+	}
+	if grpc && r.RetryAfter > 0 {
+		headers["Grpc-Retry-Pushback-Ms"] = strconv.FormatInt(r.RetryAfter.Milliseconds(), 10)
+	}
+	maps.Copy(headers, r.Headers)
+	if grpc && r.GRPC != "" {
+		// One block of headers that ends the stream, which gRPC calls "trailers-only".
+		answer := newResponse(http.StatusOK, grpcContentType, headers, "")
+		answer.Header += string(r.grpcStatus())
+		return answer
+	}
+	return newResponse(cmp.Or(r.Status, r.GRPC.httpStatus()), contentTypeOf(r.Body), headers, r.Body)
+}
+
+func (r *Reply) grpcStatus() Header { return grpcStatus(r.GRPC, cmp.Or(r.Body, "injected by chaos")) }

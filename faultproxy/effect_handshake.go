@@ -1,6 +1,11 @@
 package faultproxy
 
-import "errors"
+import (
+	"crypto/tls"
+	"errors"
+	"slices"
+	"time"
+)
 
 // Handshake is a way for a TLS handshake to go wrong.
 type Handshake string
@@ -26,10 +31,38 @@ var handshakeEffect = effect{
 	key:      "tls",
 	present:  func(f *Fault) bool { return f.TLS != "" },
 	describe: func(f *Fault) string { return string(f.TLS) },
-	check: func(c Config, _ *Fault) error {
+	check: func(c Config, f *Fault) error {
 		if !c.servesTLS() {
 			return errors.New("a tls fault needs a proxy that serves TLS; add tls: true to the proxy")
 		}
-		return nil
+		return needsWholePort(c, f)
 	},
+	// Pooled connections would never meet the fault, so they are closed.
+	sweep: func(f *activeFault) func(*session) {
+		if f.Probability != nil && *f.Probability == 0 {
+			return nil
+		}
+		return func(s *session) {
+			if host := s.secured.Load(); host != nil && f.Match.Matches(&Call{Host: *host}) {
+				s.retire()
+			}
+		}
+	},
+}
+
+// issueFlawed makes a certificate for hosts that has the given flaw and no other.
+func issueFlawed(a *Authority, flaw Handshake, hosts ...string) (tls.Certificate, error) {
+	switch flaw {
+	case Expired:
+		return a.issue(slices.Concat(a.hosts, hosts), time.Now().Add(-day))
+	case WrongHost:
+		return a.issue([]string{"wrong-host.invalid"}, time.Now().Add(certLifetime))
+	case Untrusted:
+		stranger, err := NewAuthority(a.hosts...)
+		if err != nil {
+			return tls.Certificate{}, err
+		}
+		return stranger.Issue(hosts...)
+	}
+	return a.Issue(hosts...)
 }

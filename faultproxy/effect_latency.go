@@ -3,6 +3,8 @@ package faultproxy
 import (
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"time"
 )
 
@@ -38,4 +40,22 @@ var latencyEffect = effect{
 		}
 		return f.Latency.Delay.String()
 	},
+	strike: func(f *flow, s *step) error {
+		due := f.ready.Add(s.fault.Latency.draw(s.fault.Jitter, s.random))
+		err := f.hold(s, due)
+		if !s.fault.isOver() {
+			f.ready = due
+		}
+		return err
+	},
+}
+
+func (l *Latency) draw(jitter time.Duration, random *rand.Rand) time.Duration {
+	const z99 = 2.3263478740408408 // the 99th percentile of the standard normal distribution
+	delay := float64(l.Delay) + float64(jitter)*(2*random.Float64()-1)
+	if l.P50 > 0 {
+		sigma := math.Log(float64(l.P99)/float64(l.P50)) / z99
+		delay = float64(l.P50) * math.Exp(sigma*random.NormFloat64())
+	}
+	return time.Duration(min(max(delay, 0), math.MaxInt64/2))
 }

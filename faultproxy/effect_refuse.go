@@ -1,17 +1,25 @@
 package faultproxy
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/chaos/chaos/faultproxy/internal/socket"
+)
 
 var refuseEffect = effect{
 	key:      "refuse",
 	present:  func(f *Fault) bool { return f.Refuse },
 	describe: noDetail,
 	check:    needsWholePort,
+	port:     socket.Refusing,
+	sweep: func(f *activeFault) func(*session) {
+		return func(s *session) { s.cut(&ending{outcome: Dropped, drop: Reset, by: f}) }
+	},
 }
 
 func needsWholePort(c Config, _ *Fault) error {
 	if c.Scope != nil {
-		return errors.New("refuse and blackhole would hit calls outside this proxy's scope; use drop or hang")
+		return errors.New("refuse, blackhole and tls would hit calls outside this proxy's scope; use drop or hang")
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package faultproxy
 
 import (
 	"errors"
+	"math/rand/v2"
 	"time"
 )
 
@@ -24,4 +25,25 @@ var sliceEffect = effect{
 	key:      "slice",
 	present:  func(f *Fault) bool { return f.Slice != nil },
 	describe: func(f *Fault) string { return f.Slice.Size.String() },
+	shaper:   func(s *step) shaper { return &slicer{Slice: *s.fault.Slice, random: s.random} },
+}
+
+type slicer struct {
+	Slice
+	random *rand.Rand
+	next   time.Time // when the pause after the last piece is over
+}
+
+func (s *slicer) limit(n int) int {
+	size := s.Size - s.Variation + Size(s.random.Int64N(2*int64(s.Variation)+1))
+	return int(min(Size(n), max(1, size)))
+}
+
+func (s *slicer) shape([]byte, *flow, bool) shaping {
+	due := time.Now()
+	if s.next.After(due) {
+		due = s.next
+	}
+	s.next = due.Add(s.Delay)
+	return shaping{notBefore: due}
 }

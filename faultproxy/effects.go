@@ -1,5 +1,7 @@
 package faultproxy
 
+import "github.com/chaos/chaos/faultproxy/internal/socket"
+
 // effects lists every effect, in the order in which those of one fault apply.
 var effects = []*effect{
 	&refuseEffect,
@@ -22,6 +24,20 @@ type effect struct {
 	present  func(*Fault) bool
 	describe func(*Fault) string        // the words after the key
 	check    func(Config, *Fault) error // nil if every proxy can do it
+
+	// An effect sets those of the following that it needs.
+
+	// strike acts once on an HTTP exchange, at the fault's placement, and on each chunk of a connection.
+	// It may wait, and ends the call by returning an error.
+	strike func(*flow, *step) error
+	// shaper makes the state that acts on the pieces of a response body or of a connection.
+	shaper func(*step) shaper
+	// closing runs before the end of a response body or of a direction is passed on.
+	closing func(*flow, *step) error
+	// sweep returns what to do, without waiting for traffic, to each live connection and each new relay; or nil.
+	sweep func(*activeFault) func(*session)
+	// port is how the listening port behaves meanwhile.
+	port socket.Mode
 }
 
 func (f *Fault) effects() []*effect {

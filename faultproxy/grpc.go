@@ -1,6 +1,10 @@
 package faultproxy
 
 import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,3 +37,36 @@ func (c *Code) UnmarshalText(text []byte) error {
 
 // MarshalText writes the name.
 func (c Code) MarshalText() ([]byte, error) { return []byte(c), nil }
+
+const grpcContentType = "application/grpc"
+
+// isGRPC leaves out gRPC-Web, which is ordinary HTTP to a proxy.
+func isGRPC(contentType string) bool {
+	rest, ok := strings.CutPrefix(contentType, grpcContentType)
+	return ok && !strings.HasPrefix(rest, "-")
+}
+
+func grpcStatus(code Code, message string) Header {
+	header := fmt.Sprintf("Grpc-Status: %d\r\n", code.Number())
+	if message != "" {
+		header += "Grpc-Message: " + url.PathEscape(message) + "\r\n"
+	}
+	return Header(header)
+}
+
+// grpcCode reads the status in a block of headers or trailers, if it has one.
+func grpcCode(h Header) (code Code) {
+	if text := h.Get("Grpc-Status"); text != "" && code.UnmarshalText([]byte(text)) != nil {
+		return "unknown"
+	}
+	return code
+}
+
+var httpStatuses = map[Code]int{
+	"ok": 200, "cancelled": 499, "invalid_argument": 400, "deadline_exceeded": 504, "not_found": 404, "already_exists": 409,
+	"permission_denied": 403, "resource_exhausted": 429, "failed_precondition": 400, "aborted": 409, "out_of_range": 400,
+	"unimplemented": 501, "unavailable": 503, "unauthenticated": 401,
+}
+
+// httpStatus is what a caller that does not speak gRPC gets for c.
+func (c Code) httpStatus() int { return cmp.Or(httpStatuses[c], http.StatusInternalServerError) }

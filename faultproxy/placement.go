@@ -1,5 +1,7 @@
 package faultproxy
 
+import "cmp"
+
 // Placement is the point in an exchange at which a fault strikes.
 type Placement string
 
@@ -37,3 +39,20 @@ func (d *Direction) UnmarshalText(text []byte) error { return setEnum(d, text) }
 
 // MarshalText writes the spelling.
 func (d Direction) MarshalText() ([]byte, error) { return []byte(d), nil }
+
+func (f *Fault) placement() Placement { return cmp.Or(f.At, AtRequest) }
+
+// covers reports whether f acts on the bytes of a connection that flow in direction d.
+func (f *Fault) covers(d Direction) bool {
+	switch {
+	case f.Direction != "":
+		return f.Direction == d || f.Direction == Both
+	case f.placement() != AtRequest:
+		return d == Downstream
+	case f.Hang || f.Blackhole || f.Drop != "":
+		return true
+	case f.At == AtRequest:
+		return d == Upstream
+	}
+	return d == Downstream
+}

@@ -1,0 +1,174 @@
+package faultproxy
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"log"
+	"maps"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/chaos/chaos/faultproxy/internal/http1"
+	"github.com/chaos/chaos/faultproxy/internal/socket"
+)
+
+// High enough that held calls never make a caller queue, which would pass for a bulkhead of its own.
+const maxStreams = 10_000
+
+// priorKnowledge is HTTP/2 with no TLS and no upgrade. The proxy deals with TLS before net/http sees a connection.
+func priorKnowledge() *http.Protocols {
+	protocols := new(http.Protocols)
+	protocols.SetUnencryptedHTTP2(true)
+	return protocols
+}
+
+func (s *session) serveHTTP2(reader *bufio.Reader, to destination) {
+	upstreams := &upstreams{session: s}
+	var used atomic.Bool
+	server := &http.Server{
+		Protocols:                    priorKnowledge(),
+		HTTP2:                        &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
+		DisableGeneralOptionsHandler: true,
+		ErrorLog:                     log.New(io.Discard, "", 0),
+		BaseContext:                  func(net.Listener) context.Context { return s.ctx },
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if s.enter() {
+				defer s.leave()
+				s.serveStream(w, r, &exchange{ctx: r.Context(), session: s, upstreams: upstreams, to: to}, used.Swap(true))
+			}
+		}),
+	}
+	conn := newLentConn(socket.Buffered{Conn: s.conn, Reader: reader})
+	defer context.AfterFunc(s.ctx, func() { _ = conn.Close() })()
+	_ = server.Serve(&soleListener{conn: conn}) // returns when the server is done with the connection
+	s.cut(endHungUp)
+}
+
+func (s *session) serveStream(w http.ResponseWriter, r *http.Request, x *exchange, reused bool) {
+	s.countExchange(1)
+	defer func() {
+		if s.countExchange(-1) {
+			s.retireSoon()
+		}
+	}()
+	x.caller, x.request = &http2Caller{s, w}, requestOf(r)
+	protocol := HTTP2
+	if isGRPC(r.Header.Get("Content-Type")) {
+		protocol = GRPC
+	}
+	own, err := x.begin(protocol, reused)
+	if r.ContentLength != 0 {
+		x.stream = newStreamedBody()
+		// A failure here is the stream's, and its context tells of that.
+		s.spawn(func() { _ = x.stream.fill(x, r.Body, func() Header { return headerOf(r.Trailer) }, func() {}) })
+	}
+	if own != nil {
+		_ = x.answer(own) // nothing is left to do if the caller has gone
+	} else {
+		err = x.run()
+	}
+	end := x.end(err)
+	x.release(false)
+	if end == endCompleted || own != nil {
+		return
+	}
+	if x.given != nil {
+		_ = x.caller.flush() // what came before the break should arrive
+	}
+	if !end.streamOnly {
+		s.cut(end)
+	}
+	panic(http.ErrAbortHandler) // the way to have net/http reset a stream
+}
+
+func requestOf(r *http.Request) http1.Request {
+	header := "Host: " + Header(r.Host) + "\r\n" + headerOf(r.Header)
+	if len(r.Trailer) > 0 {
+		header += announce(r.Trailer)
+	}
+	return http1.Request{Method: r.Method, Target: r.RequestURI, Version: r.Proto, Header: string(header), Length: r.ContentLength}
+}
+
+// http2Caller is one stream.
+type http2Caller struct {
+	session *session
+	w       http.ResponseWriter
+}
+
+func (c *http2Caller) inform(r http1.Response) error {
+	// net/http sends 100 Continue itself, when the body is first read.
+	if r.Status != http.StatusContinue {
+		maps.Copy(c.w.Header(), Header(r.Header).endToEnd().Map())
+		c.w.WriteHeader(r.Status)
+		clear(c.w.Header())
+	}
+	return nil
+}
+
+func (c *http2Caller) writeHead(r *response) {
+	header := c.w.Header()
+	// A nil entry keeps net/http from adding its own.
+	header["Date"], header["Content-Type"], header["Content-Length"] = nil, nil, nil
+	maps.Copy(header, Header(r.Header).endToEnd().Map())
+	if c.session.retiring.Load() {
+		header.Set("Connection", "close") // becomes a GOAWAY
+	}
+	c.w.WriteHeader(r.Status)
+}
+
+func (c *http2Caller) writeBody(data []byte) error {
+	_, err := c.w.Write(data)
+	return err
+}
+
+func (c *http2Caller) writeEnd(trailer Header) {
+	for name, values := range trailer.Map() {
+		c.w.Header()[http.TrailerPrefix+name] = values
+	}
+}
+
+func (c *http2Caller) flush() error   { return http.NewResponseController(c.w).Flush() }
+func (c *http2Caller) showsEnd() bool { return true }
+func (c *http2Caller) watch()         {}
+
+// lentConn is a connection that net/http uses, but whose deadlines and end are the session's to decide.
+type lentConn struct {
+	net.Conn
+	returned chan struct{}
+	once     sync.Once
+}
+
+func newLentConn(conn net.Conn) *lentConn {
+	return &lentConn{Conn: conn, returned: make(chan struct{})}
+}
+
+func (c *lentConn) SetDeadline(time.Time) error      { return nil }
+func (c *lentConn) SetReadDeadline(time.Time) error  { return nil }
+func (c *lentConn) SetWriteDeadline(time.Time) error { return nil }
+
+func (c *lentConn) Close() error {
+	c.once.Do(func() { close(c.returned) })
+	return nil
+}
+
+// soleListener hands out one connection, and closes when that does.
+type soleListener struct {
+	conn     *lentConn
+	accepted bool
+}
+
+func (l *soleListener) Accept() (net.Conn, error) {
+	if l.accepted {
+		<-l.conn.returned
+		return nil, net.ErrClosed
+	}
+	l.accepted = true
+	return l.conn, nil
+}
+
+func (l *soleListener) Addr() net.Addr { return l.conn.LocalAddr() }
+func (l *soleListener) Close() error   { return nil }

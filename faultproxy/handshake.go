@@ -1,0 +1,164 @@
+package faultproxy
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/chaos/chaos/faultproxy/internal/socket"
+)
+
+const cachedCertificates = 256
+
+// serverTLS has the certificates that a proxy serves.
+type serverTLS struct {
+	config    *tls.Config
+	authority *Authority
+	own       []tls.Certificate // from the user's files, if any
+
+	mu     sync.Mutex
+	issued map[certificateKey]*tls.Certificate
+}
+
+type certificateKey struct {
+	host, ip string
+	flaw     Handshake
+}
+
+func newServerTLS(c Config) (s *serverTLS, err error) {
+	// A resumed session shows no certificate, and would escape the faults.
+	s = &serverTLS{config: &tls.Config{SessionTicketsDisabled: true}, authority: c.Authority, issued: map[certificateKey]*tls.Certificate{}}
+	if c.Protocol() != TCP {
+		s.config.NextProtos = []string{"h2", "http/1.1"}
+	}
+	if s.own, err = c.loadKeyPair(c.TLS.Cert, c.TLS.Key); err != nil {
+		return nil, fmt.Errorf("tls: %w", err)
+	}
+	if c.TLS.ClientCA != "" {
+		s.config.ClientAuth = tls.RequireAndVerifyClientCert
+		if s.config.ClientCAs, err = c.loadPool(c.TLS.ClientCA); err != nil {
+			return nil, fmt.Errorf("tls: %w", err)
+		}
+	}
+	if s.authority == nil {
+		s.authority, err = NewAuthority()
+	}
+	return s, err
+}
+
+func (s *serverTLS) certificate(key certificateKey) (*tls.Certificate, error) {
+	if key.flaw == "" && s.own != nil {
+		return &s.own[0], nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.issued[key] == nil {
+		certificate, err := issueFlawed(s.authority, key.flaw, key.host, key.ip)
+		if err != nil {
+			return nil, err
+		}
+		if len(s.issued) >= cachedCertificates {
+			clear(s.issued)
+		}
+		s.issued[key] = &certificate
+	}
+	return s.issued[key], nil
+}
+
+// greeting is one TLS handshake with a caller.
+type greeting struct {
+	session *session
+	watcher *watcher
+	host    string
+	call    *liveCall // on HTTP, nil unless a fault hits the handshake
+	flaw    Handshake
+}
+
+// handshake puts the session under TLS. The host is the one that a CONNECT named, if any.
+func (s *session) handshake(host string) error {
+	reader := bufio.NewReader(s.conn)
+	g := &greeting{session: s, watcher: newWatcher(s, reader), host: host, call: s.call}
+	config := s.proxy.serverTLS.config.Clone()
+	config.GetCertificate = g.certificate
+	conn := tls.Server(socket.Buffered{Conn: s.conn, Reader: reader}, config)
+	err := conn.Handshake()
+	if err != nil && g.flaw != "" {
+		err = dropped(Close)
+	} else if err != nil {
+		err = rejected(fmt.Errorf("TLS handshake: %w", err))
+	}
+	if g.call != nil && s.call == nil {
+		g.call.end(endingOf(s.ctx, err))
+	}
+	if err == nil {
+		s.conn = conn
+		s.secured.Store(&g.host)
+	}
+	return err
+}
+
+func (g *greeting) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	ip, _, _ := net.SplitHostPort(g.session.socket.LocalAddr().String())
+	g.host = cmp.Or(g.host, hello.ServerName, ip)
+	for f, seed := g.nextFault(); f != nil; f, seed = g.nextFault() {
+		g.record(f, seed)
+		if f.TLS != Stall {
+			g.flaw = f.TLS
+			break
+		}
+		if err := g.stall(f); err != nil {
+			return nil, err
+		}
+	}
+	name, _ := splitHost(g.host)
+	return g.session.proxy.serverTLS.certificate(certificateKey{cmp.Or(hello.ServerName, name), ip, g.flaw})
+}
+
+// nextFault returns the first handshake fault in force that picks this handshake.
+func (g *greeting) nextFault() (*activeFault, uint64) {
+	for _, f := range g.session.proxy.faults.Load().faults {
+		if f.TLS != "" && f.Match.Matches(&Call{Host: g.host}) {
+			if seed, picked := f.draw(); picked {
+				return f, seed
+			}
+		}
+	}
+	return nil, 0
+}
+
+func (g *greeting) record(f *activeFault, seed uint64) {
+	s := g.session
+	if g.call == nil {
+		g.call = &liveCall{Call: Call{Conn: s.id, Protocol: s.proxy.config.Protocol(), Host: g.host, Start: s.accepted}}
+		s.proxy.calls.begin(g.call)
+	}
+	g.call.update(func(*Call) { g.call.choices = append(g.call.choices, choice{fault: f, seed: seed, picked: true}) })
+	g.call.hit(f)
+}
+
+func (g *greeting) stall(f *activeFault) error {
+	number := g.call.hold(f, handshakeEffect.key, true)
+	g.watcher.start(0, nil)
+	defer g.watcher.finish()
+	select {
+	case <-f.ended:
+		g.call.release(number)
+	case <-g.session.ctx.Done():
+	}
+	return g.session.ctx.Err()
+}
+
+// retire closes the connection as soon as no exchange is under way, so that the caller has to shake hands again.
+func (s *session) retire() {
+	s.retiring.Store(true)
+	if s.countExchange(0) {
+		s.cut(dropped(Close))
+	}
+}
+
+// retireSoon lets the HTTP/2 server send an exchange's last frames first.
+func (s *session) retireSoon() { time.AfterFunc(pollInterval, s.retire) }

@@ -1,0 +1,15 @@
+//go:build !linux
+
+package socket
+
+import (
+	"errors"
+	"net"
+)
+
+// Abandoned reports whether the peer has stopped listening. Only Linux can tell that from a half-close.
+func Abandoned(_ net.Conn, sawEOF bool) bool { return sawEOF }
+
+func ignoreConnections(net.Listener, bool) error { return errors.ErrUnsupported }
+
+func reserve(net.Addr) (release func()) { return func() {} }

@@ -1,0 +1,108 @@
+package faultproxy_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/chaos/chaos/faultproxy"
+)
+
+func randomBytes(seed byte, n int) []byte {
+	data := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
+	return data
+}
+
+// harmlessFaults draws faults that may delay bytes but must not lose or change them.
+func harmlessFaults(random *rand.Rand, raw bool) []Fault {
+	faults := make([]Fault, random.IntN(4))
+	for i := range faults {
+		short := time.Duration(1+random.IntN(3000)) * time.Microsecond
+		f := []Fault{
+			{Hang: true},
+			latency(time.Hour),
+			with(latency(short), func(f *Fault) { f.Jitter = short }),
+			{Bandwidth: faultproxy.Rate(1 + random.IntN(50e6))},
+			{Slice: &faultproxy.Slice{Size: 4000, Variation: 4000, Delay: short / 100}},
+			{SlowClose: time.Hour},
+		}[random.IntN(6)]
+		if raw {
+			f.Direction = faultproxy.Direction(f.Direction.Values()[random.IntN(3)])
+		} else if f.Hang || f.Latency != nil {
+			f.At = faultproxy.Placement(f.At.Values()[random.IntN(3)])
+		}
+		faults[i] = chance(0.8, f)
+	}
+	return faults
+}
+
+// underChurn changes the faults at random for as long as transfer runs, and checks what it brought back.
+func underChurn(t *testing.T, r *rig, seed byte, raw bool, transfer func(data []byte) ([]byte, error)) {
+	random, data := rand.New(rand.NewPCG(uint64(seed), 0)), randomBytes(seed, 2<<20)
+	done := make(chan error, 1)
+	go func() {
+		echoed, err := transfer(data)
+		if err == nil && sha256.Sum256(echoed) != sha256.Sum256(data) {
+			err = fmt.Errorf("seed %d: %d bytes came back for %d, with another checksum", seed, len(echoed), len(data))
+		}
+		done <- err
+	}()
+	for {
+		r.set(harmlessFaults(random, raw)...)
+		select {
+		case err := <-done:
+			check(t, err)
+			return
+		case <-time.After(time.Duration(random.IntN(2000)) * time.Microsecond):
+		}
+	}
+}
+
+func TestChangingFaultsLosesNoByteOnTCP(t *testing.T) {
+	t.Parallel()
+	r := start(t, echoServer(t))
+	for seed := range byte(12) {
+		client := r.dial()
+		underChurn(t, r, seed, true, func(data []byte) ([]byte, error) {
+			go func() {
+				for random := rand.New(rand.NewPCG(uint64(seed), 1)); len(data) > 0; {
+					n, err := client.Write(data[:min(len(data), 1<<random.IntN(18))])
+					if data = data[n:]; err != nil {
+						return
+					}
+				}
+				_ = client.CloseWrite()
+			}()
+			return io.ReadAll(client)
+		})
+	}
+	r.await(faultproxy.Released, 10)
+}
+
+func TestChangingFaultsLosesNoByteOnHTTP(t *testing.T) {
+	t.Parallel()
+	eachVersion(t, func(t *testing.T, http2 bool, scheme string) {
+		r := start(t, newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			_, _ = w.Write(body)
+		}).config(scheme))
+		client := r.client(http2)
+		for seed := range byte(4) {
+			underChurn(t, r, seed, false, func(data []byte) ([]byte, error) {
+				answer, err := client.Post(r.URL(), "", bytes.NewReader(data))
+				if err != nil {
+					return nil, err
+				}
+				defer answer.Body.Close()
+				return io.ReadAll(answer.Body)
+			})
+		}
+		r.await(faultproxy.Released, 1)
+	})
+}

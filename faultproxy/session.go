@@ -1,0 +1,182 @@
+package faultproxy
+
+import (
+	"context"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/chaos/chaos/faultproxy/internal/socket"
+)
+
+const (
+	lingerTime = time.Second
+	// A reset that comes sooner after accepting can make the caller's connect fail, which is another fault altogether.
+	settleTime = 10 * time.Millisecond
+	// How often to ask whether a caller that cannot be read is still there.
+	pollInterval = 20 * time.Millisecond
+)
+
+// session is one connection from a caller, with the goroutines and upstream connections that serve it.
+// The last goroutine to leave closes it.
+type session struct {
+	proxy    *Proxy
+	id       uint64
+	socket   net.Conn // as accepted
+	conn     net.Conn // the same, under TLS once that is set up
+	accepted time.Time
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	call     *liveCall // on TCP, or once HTTP has turned into a tunnel
+	relay    atomic.Pointer[relay]
+	secured  atomic.Pointer[string] // the host that the caller asked for, once TLS is set up
+	retiring atomic.Bool
+
+	mu        sync.Mutex
+	workers   int
+	exchanges int
+	upstreams []net.Conn
+}
+
+func newSession(p *Proxy, id uint64, conn net.Conn) *session {
+	s := &session{proxy: p, id: id, socket: conn, conn: conn, accepted: time.Now(), workers: 1}
+	s.ctx, s.cancel = context.WithCancelCause(context.Background())
+	return s
+}
+
+func (s *session) serve() {
+	if s.proxy.isRaw() {
+		s.serveTCP()
+		return
+	}
+	if s.proxy.serverTLS != nil && !s.proxy.forwards() {
+		if err := s.handshake(""); err != nil {
+			s.cut(endingOf(s.ctx, err))
+			return
+		}
+	}
+	s.serveHTTP(s.proxy.upstream)
+}
+
+// enter counts in one more goroutine, unless the session is over.
+func (s *session) enter() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.workers == 0 {
+		return false
+	}
+	s.workers++
+	return true
+}
+
+func (s *session) spawn(work func()) {
+	if s.enter() {
+		go func() {
+			defer s.leave()
+			work()
+		}()
+	}
+}
+
+func (s *session) leave() {
+	s.mu.Lock()
+	s.workers--
+	last := s.workers == 0
+	s.mu.Unlock()
+	if last {
+		s.close()
+	}
+}
+
+func (s *session) close() {
+	defer s.proxy.forget(s)
+	s.cut(endCompleted)
+	end := endingOf(s.ctx, s.ctx.Err())
+	if s.call != nil {
+		s.call.end(end)
+	}
+	if end.drop == Reset {
+		time.Sleep(settleTime - time.Since(s.accepted))
+		socket.Reset(s.socket)
+		return
+	}
+	_ = s.socket.SetDeadline(time.Now().Add(lingerTime))
+	if end.outcome == Completed {
+		socket.Linger(s.conn)
+	} else {
+		socket.Linger(s.socket) // no TLS close_notify, which would say that nothing is missing
+	}
+}
+
+// cut ends the session for the given reason, unless it has one already, and wakes all its goroutines.
+func (s *session) cut(end *ending) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return
+	}
+	s.cancel(end)
+	socket.Interrupt(s.socket)
+	for _, upstream := range s.upstreams {
+		if end.drop == Reset {
+			socket.Reset(upstream)
+		} else {
+			socket.Close(upstream)
+		}
+	}
+	s.upstreams = nil
+}
+
+// adopt makes an upstream connection end with the session.
+func (s *session) adopt(upstream net.Conn) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		socket.Close(upstream)
+		return s.ctx.Err()
+	}
+	s.upstreams = append(s.upstreams, upstream)
+	return nil
+}
+
+// discard closes an adopted connection.
+func (s *session) discard(upstream net.Conn) {
+	s.mu.Lock()
+	s.upstreams = slices.DeleteFunc(s.upstreams, func(c net.Conn) bool { return c == upstream })
+	s.mu.Unlock()
+	socket.Close(upstream)
+}
+
+// resumeReads undoes a read deadline that was set to interrupt a reader, but not that of cut.
+func (s *session) resumeReads() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() == nil {
+		_ = s.socket.SetReadDeadline(time.Time{})
+	}
+}
+
+// countExchange keeps count of the HTTP exchanges under way, and reports whether a retiring session has none left.
+func (s *session) countExchange(change int) (retired bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.exchanges += change
+	return s.exchanges == 0 && s.retiring.Load()
+}
+
+// awaitDeparture returns true once a caller that cannot be read any further has left, or false if stop is closed first.
+func (s *session) awaitDeparture(sawEOF bool, stop <-chan struct{}) bool {
+	// A close sends its FIN a moment before it gives up the socket, so the first polls come quickly.
+	for pause := pollInterval / 32; !socket.Abandoned(s.socket, sawEOF); pause = min(2*pause, pollInterval) {
+		select {
+		case <-time.After(pause):
+		case <-stop:
+			return false
+		case <-s.ctx.Done():
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,119 @@
+package faultproxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/http2"
+
+	"github.com/chaos/chaos/faultproxy/internal/http1"
+)
+
+// http2Upstream is an HTTP/2 connection to an upstream. Unlike a Transport, a ClientConn never retries.
+type http2Upstream struct {
+	key    upstreamKey
+	client *http.ClientConn
+}
+
+func newHTTP2Upstream(s *session, key upstreamKey, conn net.Conn) (*http2Upstream, error) {
+	transport := &http.Transport{
+		Protocols:          priorKnowledge(),
+		DisableCompression: true,
+		DialContext:        func(context.Context, string, string) (net.Conn, error) { return adoptedConn{conn, s}, nil },
+	}
+	client, err := transport.NewClientConn(s.ctx, "http", key.to.addr)
+	if err != nil {
+		s.discard(conn)
+		return nil, err
+	}
+	return &http2Upstream{key, client}, nil
+}
+
+func (u *http2Upstream) roundTrip(x *exchange) (*response, error) {
+	if x.stream != nil && x.call.Header.Get("Expect") != "" {
+		_ = x.caller.inform(http1.Response{Status: http.StatusContinue}) // a failure shows again with the final response
+	}
+	x.noteForwarded()
+	r, err := u.client.RoundTrip(x.http2Request())
+	if err != nil {
+		return nil, http2Broke(err)
+	}
+	head := http1.Response{Status: r.StatusCode, Header: string(headerOf(r.Header)), Length: r.ContentLength}
+	if len(r.Trailer) > 0 {
+		head.Header += string(announce(r.Trailer))
+		if x.call.Protocol == HTTP {
+			// HTTP/1 has trailers only after chunks.
+			head.Header, head.Length = string(Header(head.Header).without("Content-Length")), http1.Chunked
+		}
+	}
+	return &response{Response: head, body: http2Body{r}}, nil
+}
+
+func (x *exchange) http2Request() *http.Request {
+	header := Header(x.request.Header).endToEnd().without("Host", "Content-Length", "Trailer", "Expect").Map()
+	if _, ok := header["User-Agent"]; !ok {
+		header["User-Agent"] = nil // or net/http adds its own
+	}
+	// Opaque keeps the target byte for byte, but cannot start with two slashes.
+	target := &url.URL{Scheme: "http", Host: x.host, Opaque: x.request.Target}
+	if strings.HasPrefix(target.Opaque, "//") {
+		target.Opaque = "//" + x.host + target.Opaque
+	}
+	if x.to.secure {
+		target.Scheme = "https"
+	}
+	r := &http.Request{Method: x.request.Method, URL: target, Host: x.host, Header: header, ContentLength: x.request.Length}
+	if x.stream != nil {
+		r.Trailer = http.Header{}
+		for name := range strings.FieldsSeq(strings.ReplaceAll(x.call.Header.Get("Trailer"), ",", " ")) {
+			r.Trailer[http.CanonicalHeaderKey(name)] = nil
+		}
+		r.Body = trailedBody{x.stream, r.Trailer}
+	} else if len(x.body) > 0 {
+		r.Body = io.NopCloser(bytes.NewReader(bytes.Clone(x.body)))
+	}
+	return r.WithContext(x.ctx)
+}
+
+// trailedBody fills in a request's trailers as its body ends, which is when net/http looks at them.
+type trailedBody struct {
+	*streamedBody
+	into http.Header
+}
+
+func (b trailedBody) Read(p []byte) (int, error) {
+	n, err := b.streamedBody.Read(p)
+	if errors.Is(err, io.EOF) {
+		maps.Copy(b.into, b.trailer.Map())
+	}
+	return n, err
+}
+
+// http2Broke passes on the loss of a stream as that, and the loss of the connection as that.
+func http2Broke(err error) *ending {
+	end := upstreamBroke(err)
+	_, end.streamOnly = errors.AsType[http2.StreamError](err)
+	return end
+}
+
+type http2Body struct{ response *http.Response }
+
+func (b http2Body) Read(p []byte) (int, error) {
+	n, err := b.response.Body.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return n, http2Broke(err)
+	}
+	return n, err
+}
+
+func (b http2Body) Ready() bool     { return false }
+func (b http2Body) Trailer() string { return string(headerOf(b.response.Trailer)) }
+func (b http2Body) abort()          { _ = b.response.Body.Close() }
+func (b http2Body) release(bool)    { b.abort() }

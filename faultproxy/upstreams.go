@@ -1,0 +1,138 @@
+package faultproxy
+
+import (
+	"crypto/tls"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/chaos/chaos/faultproxy/internal/http1"
+	"github.com/chaos/chaos/faultproxy/internal/socket"
+)
+
+const (
+	maxIdleUpstreams      = 64
+	connectionEstablished = "HTTP/1.1 200 Connection established"
+)
+
+// upstreams are the upstream connections of one caller's connection. Callers never share one, and no request is sent twice.
+type upstreams struct {
+	session *session
+	// dialling keeps a burst of streams from opening an HTTP/2 connection each.
+	dialling  sync.Mutex
+	http2     []*http2Upstream
+	onlyHTTP1 bool // the upstream turned down HTTP/2
+
+	mu   sync.Mutex
+	idle []*http1Upstream
+}
+
+// upstreamKey is what two requests must share to use one connection.
+type upstreamKey struct {
+	to         destination
+	serverName string
+}
+
+func (u *upstreams) roundTrip(x *exchange) (*response, error) {
+	if x.request.Method == http.MethodConnect {
+		return u.connect(x)
+	}
+	key := upstreamKey{to: x.to}
+	if x.to.secure {
+		key.serverName = x.host
+	}
+	// The caller's version is kept where the upstream is known to speak it.
+	if x.to.protocol == HTTP2 || x.call.Protocol == GRPC || x.call.Protocol == HTTP2 && x.to.secure {
+		if upstream, err := u.takeHTTP2(x, key); err != nil {
+			return nil, unreachable(err)
+		} else if upstream != nil {
+			return upstream.roundTrip(x)
+		}
+	}
+	upstream := u.takeIdle(key)
+	if upstream == nil {
+		conn, err := u.session.dial(x.ctx, key.to, key.serverName, "http/1.1")
+		if err != nil {
+			return nil, unreachable(err)
+		}
+		upstream = newHTTP1Upstream(u, key, conn)
+	}
+	return upstream.roundTrip(x)
+}
+
+func (u *upstreams) connect(x *exchange) (*response, error) {
+	conn, err := u.session.dial(x.ctx, x.to, "")
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	x.noteForwarded()
+	head := http1.Response{Status: http.StatusOK, Line: connectionEstablished}
+	return &response{Response: head, body: &textBody{Reader: strings.NewReader("")}, tunnel: conn}, nil
+}
+
+// takeHTTP2 reserves a stream. It returns nil if the upstream speaks only HTTP/1.
+func (u *upstreams) takeHTTP2(x *exchange, key upstreamKey) (*http2Upstream, error) {
+	u.dialling.Lock()
+	defer u.dialling.Unlock()
+	if u.onlyHTTP1 {
+		return nil, nil
+	}
+	u.http2 = slices.DeleteFunc(u.http2, func(old *http2Upstream) bool { return old.client.Err() != nil })
+	for _, upstream := range u.http2 {
+		if upstream.key == key && upstream.client.Reserve() == nil {
+			return upstream, nil
+		}
+	}
+	conn, err := u.session.dial(x.ctx, key.to, key.serverName, "h2", "http/1.1")
+	if err != nil {
+		return nil, err
+	}
+	if secure, ok := conn.(*tls.Conn); ok && secure.ConnectionState().NegotiatedProtocol != "h2" {
+		u.onlyHTTP1 = true
+		u.putIdle(newHTTP1Upstream(u, key, conn))
+		return nil, nil
+	}
+	upstream, err := newHTTP2Upstream(u.session, key, conn)
+	if err == nil {
+		u.http2 = append(u.http2, upstream)
+	}
+	return upstream, err
+}
+
+// takeIdle returns a connection that the upstream has not closed in the meantime, or nil.
+func (u *upstreams) takeIdle(key upstreamKey) *http1Upstream {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for i, upstream := range slices.Backward(u.idle) {
+		if upstream.key == key {
+			u.idle = slices.Delete(u.idle, i, i+1)
+			if socket.Idle(upstream.conn) {
+				return upstream
+			}
+			u.session.discard(upstream.conn)
+		}
+	}
+	return nil
+}
+
+func (u *upstreams) putIdle(upstream *http1Upstream) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.idle = append(u.idle, upstream); len(u.idle) > maxIdleUpstreams {
+		u.session.discard(u.idle[0].conn)
+		u.idle = slices.Delete(u.idle, 0, 1)
+	}
+}
+
+// adoptedConn lets net/http close an upstream connection through its session.
+type adoptedConn struct {
+	net.Conn
+	session *session
+}
+
+func (c adoptedConn) Close() error {
+	c.session.discard(c.Conn)
+	return nil
+}

@@ -1,0 +1,74 @@
+package faultproxy
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/chaos/chaos/faultproxy/internal/socket"
+)
+
+// watcher notices when a caller hangs up while the proxy has no other reason to read from it.
+type watcher struct {
+	session *session
+	reader  *bufio.Reader
+	timer   *time.Timer
+	first   func() // reads the rest of the request before watching begins
+	armed   bool
+	stop    chan struct{}
+	stopped chan struct{}
+}
+
+func newWatcher(s *session, reader *bufio.Reader) *watcher {
+	w := &watcher{session: s, reader: reader, stop: make(chan struct{}), stopped: make(chan struct{})}
+	w.timer = time.AfterFunc(time.Hour, w.run)
+	w.timer.Stop()
+	return w
+}
+
+// start lends the reader to another goroutine after a delay, which spares quick exchanges the cost of one.
+func (w *watcher) start(delay time.Duration, first func()) {
+	w.first, w.armed = first, true
+	w.timer.Reset(delay)
+}
+
+// hurry skips what is left of the delay.
+func (w *watcher) hurry() {
+	if w.timer.Stop() {
+		w.timer.Reset(0)
+	}
+}
+
+// finish takes the reader back.
+func (w *watcher) finish() {
+	if w.armed && !w.timer.Stop() {
+		close(w.stop)
+		_ = w.session.socket.SetReadDeadline(socket.Past)
+		<-w.stopped
+		w.stop = make(chan struct{})
+		w.session.resumeReads()
+	}
+	w.armed = false
+}
+
+func (w *watcher) run() {
+	defer func() { w.stopped <- struct{}{} }()
+	if w.first != nil {
+		w.first()
+	}
+	var err error
+	for err == nil {
+		_, err = w.reader.Peek(w.reader.Buffered() + 1)
+	}
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+	case errors.Is(err, io.EOF), errors.Is(err, bufio.ErrBufferFull):
+		if w.session.awaitDeparture(errors.Is(err, io.EOF), w.stop) {
+			w.session.cut(endHungUp)
+		}
+	default:
+		w.session.cut(callerLeft(err))
+	}
+}
