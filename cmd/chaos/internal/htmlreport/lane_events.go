@@ -1,0 +1,136 @@
+package htmlreport
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
+)
+
+// maxEvents bounds the marks in a row.
+const maxEvents = 300
+
+func (c *chart) phaseLane() {
+	top := c.lane("lane", "Phases", barHeight, 0)
+	if first := c.h.Phases[0].Start; c.x(first)-plotLeft > 10 {
+		c.bar("phase idle", "warm-up", history.Span{Start: c.grid.From, End: first}, top)
+	}
+	for _, phase := range c.h.Phases {
+		c.bar("phase", phase.Name, phase.Span, top)
+	}
+	if last := c.h.Phases[len(c.h.Phases)-1].End; last > 0 && plotRight-c.x(last) > 10 {
+		c.bar("phase idle", "requests finish", history.Span{Start: last}, top)
+	}
+}
+
+// faultLanes gives each of a phase's faults and actions a row. Phases share the rows.
+func (c *chart) faultLanes() {
+	var tops []float64
+	used := map[string]int{}
+	row := func(phase string) float64 {
+		index := min(used[phase], maxRows-1)
+		used[phase]++
+		if index == 0 && len(tops) == 0 {
+			tops = append(tops, c.lane("lane", "Injected", barHeight, 6))
+		} else if index == len(tops) {
+			tops = append(tops, c.lane("lane", "", barHeight, 3))
+		}
+		return tops[index]
+	}
+	for _, fault := range c.h.Faults {
+		c.bar("fault", fault.Proxy+": "+fault.Description, fault.Span, row(fault.Phase))
+	}
+	for _, action := range c.h.Actions {
+		text, x, y := action.Kind+" "+action.Subject, c.x(action.Start), row(action.Phase)+barHeight/2
+		c.shape("action", stamp(diamondMark, x, y), fmt.Sprintf("%s\n%s\n%s", text, c.during(action.Span), action.Error))
+		c.note(text, x, y)
+	}
+}
+
+// note writes beside a mark, on the side that has room.
+func (c *chart) note(text string, x, y float64) {
+	const width = 260
+	if x+width > plotRight {
+		c.label("note end", text, x-10, y, width)
+	} else {
+		c.label("note", text, x+10, y, width)
+	}
+}
+
+func alertName(a *history.Alert) string { return cmp.Or(a.Name, display.Shorten(a.Text, 40), "alert") }
+
+// alertRow names a row after an alert and how far it has come.
+func alertRow(a *history.Alert) string {
+	if a.Receiver == "" {
+		return fmt.Sprintf("%s in %s", alertName(a), a.Source)
+	}
+	return fmt.Sprintf("%s %s to %s", alertName(a), a.Stage, a.Receiver)
+}
+
+func (c *chart) alertLanes() {
+	var rows []string
+	sightings := map[string][]*history.Alert{}
+	for i := range c.h.Alerts {
+		alert := &c.h.Alerts[i]
+		row := alertRow(alert)
+		if sightings[row] == nil {
+			rows = append(rows, row)
+		}
+		sightings[row] = append(sightings[row], alert)
+	}
+	name, gap := "Alerts", laneGap
+	for _, row := range rows[:min(len(rows), maxRows)] {
+		y := c.lane("lane", name, barHeight, gap) + barHeight/2
+		name, gap = "", 3
+		c.alertRows[row] = y
+		c.alertMarks(row, sightings[row], y)
+	}
+	if hidden := len(rows) - maxRows; hidden > 0 {
+		c.label("note", fmt.Sprintf("and %d more", hidden), plotLeft, c.lane("lane", "", barHeight, 0)+barHeight/2, 200)
+	}
+}
+
+// alertMarks draws a line from each sighting to the next, until the alert resolves, and a mark at each change.
+func (c *chart) alertMarks(row string, sightings []*history.Alert, y float64) {
+	changes := slices.CompactFunc(sightings, func(a, b *history.Alert) bool { return a.State == b.State })
+	changes = changes[:min(len(changes), maxEvents)]
+	for i, alert := range changes {
+		until := c.h.End
+		if i+1 < len(changes) {
+			until = changes[i+1].At
+		}
+		x, tip := c.x(alert.At), fmt.Sprintf("%s\n%s at %s", row, alert.State, c.clock(alert.At))
+		if alert.State != history.AlertResolved {
+			c.shape("alert-line "+string(alert.State), line(x, y, c.x(until), y), tip)
+		}
+		c.shape("alert "+string(alert.State), stamp(diamondMark, x, y), tip)
+	}
+	first := c.x(changes[0].At)
+	if room := first - plotLeft - 12; room > float64(len(row))*letterWidth || room > plotRight-first {
+		c.label("note end", row, first-10, y, room)
+	} else {
+		c.label("note", row, first+10, y, plotRight-first-12)
+	}
+}
+
+// mishapLane shows what may have spoilt the record.
+func (c *chart) mishapLane() {
+	h := c.h
+	if len(h.Stalls)+len(h.Gaps)+len(h.Deaths) == 0 {
+		return
+	}
+	top := c.lane("lane", "Mishaps", barHeight, laneGap)
+	for _, stall := range h.Stalls[:min(len(h.Stalls), maxEvents)] {
+		c.bar("mishap", "the runner stalled for "+display.Duration(stall.End-stall.Start), stall, top)
+	}
+	for _, gap := range h.Gaps[:min(len(h.Gaps), maxEvents)] {
+		c.bar("mishap", fmt.Sprintf("no record from %s %s: %s", gap.Proxy, gap.Replica, gap.Reason), gap.Span, top)
+	}
+	for _, death := range h.Deaths {
+		text := death.Service + " died: " + death.Status
+		c.shape("timed-out", stamp(crossMark, c.x(death.At), top+barHeight/2), text)
+		c.note(text, c.x(death.At), top+barHeight/2)
+	}
+}

@@ -1,0 +1,98 @@
+package htmlreport
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
+	"github.com/chaos/chaos/cmd/chaos/internal/timeline"
+)
+
+const (
+	requestsHeight = 190.0
+	// markSpacing is how close two marks of a class may be. It bounds the drawing, however many requests there are.
+	markSpacing = 3
+)
+
+var requestMarks = [...]struct{ class, mark, legend string }{
+	timeline.OK:          {"ok", dotMark, "answered"},
+	timeline.ClientError: {"client-error", squareMark, "4xx"},
+	timeline.ServerError: {"server-error", triangleMark, "5xx"},
+	timeline.TimedOut:    {"timed-out", crossMark, "timed out"},
+	timeline.Failed:      {"failed", plusMark, "cut or refused"},
+	timeline.Unfinished:  {"unfinished", dashMark, "unfinished"},
+}
+
+// latencyScale is logarithmic, between two powers of ten.
+type latencyScale struct {
+	top       float64
+	low, high time.Duration
+}
+
+func newLatencyScale(h *history.History, top float64) latencyScale {
+	s := latencyScale{top, time.Millisecond, 100 * time.Millisecond}
+	for i := range h.Requests {
+		latency := timeline.Latency(h, &h.Requests[i])
+		if latency < s.low {
+			s.low = 100 * time.Microsecond
+		}
+		for latency > s.high && s.high < 1000*time.Second {
+			s.high *= 10
+		}
+	}
+	return s
+}
+
+func (s latencyScale) y(latency time.Duration) float64 {
+	share := math.Log(float64(min(max(latency, s.low), s.high))/float64(s.low)) / math.Log(float64(s.high/s.low))
+	return s.top + requestsHeight*(1-share)
+}
+
+func (c *chart) requestLane() {
+	top := c.lane("lane", "Requests", requestsHeight, laneGap+4)
+	c.label("sub", "by latency", 0, top+26, 100)
+	c.latency = newLatencyScale(c.h, top)
+	for latency := c.latency.low; latency <= c.latency.high; latency *= 10 {
+		y := c.latency.y(latency)
+		c.shape("grid", line(plotLeft, y, plotRight, y), "")
+		c.label("tick end", display.Duration(latency), plotLeft-6, y, 50)
+	}
+
+	var paths [len(requestMarks)]strings.Builder
+	var counts [len(requestMarks)]int
+	drawn := map[[3]int]bool{}
+	for i := range c.h.Requests {
+		r := &c.h.Requests[i]
+		class, x, y := timeline.ClassOf(r), c.x(r.Due), c.latency.y(timeline.Latency(c.h, r))
+		counts[class]++
+		if spot := [3]int{int(class), int(x) / markSpacing, int(y) / markSpacing}; !drawn[spot] {
+			drawn[spot] = true
+			paths[class].WriteString(stamp(requestMarks[class].mark, x, y))
+		}
+	}
+	legendY := top + 50
+	for class, m := range requestMarks {
+		if counts[class] > 0 {
+			c.shape(m.class, paths[class].String(), "")
+			c.shape(m.class, stamp(m.mark, 5, legendY), display.Count(counts[class], "request"))
+			c.label("sub", m.legend, 15, legendY, 100)
+			legendY += 18
+		}
+	}
+
+	for i, cell := range timeline.RequestsByCell(c.h, c.grid) {
+		if cell.Count > 0 {
+			c.tip(i, top, requestsHeight, fmt.Sprintf("%s, %s, slowest %s",
+				display.Count(cell.Count, "request"), display.Count(cell.Errors, "error"), display.Duration(cell.Slowest)))
+		}
+	}
+}
+
+// tip lays a tooltip over one cell of a lane.
+func (c *chart) tip(cell int, top, height float64, text string) {
+	from, to := c.grid.At(cell), c.grid.At(cell+1)
+	c.shape("tip", box(c.x(from), top, c.x(to), top+height), c.during(history.Span{Start: from, End: to})+"\n"+text)
+}

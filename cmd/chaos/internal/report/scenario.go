@@ -1,0 +1,125 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
+	"github.com/chaos/chaos/cmd/chaos/internal/timeline"
+)
+
+// Invalid is the ending of a scenario whose file could not be loaded.
+const Invalid history.Ending = "invalid"
+
+// Scenario is the result of one run.
+type Scenario struct {
+	Name string `json:"name"`
+	File string `json:"file,omitempty"`
+	// Repeat numbers the runs of a repeated scenario, from 1.
+	Repeat     int             `json:"repeat,omitempty"`
+	Verdict    assert.Verdict  `json:"verdict"`
+	Seed       int64           `json:"seed"`
+	RunID      string          `json:"run_id,omitempty"`
+	Start      time.Time       `json:"start,omitzero"`
+	DurationMS float64         `json:"duration_ms"`
+	Ending     history.Ending  `json:"ending"`
+	Reason     string          `json:"reason,omitempty"`
+	Phases     []Phase         `json:"phases,omitempty"`
+	Checks     []assert.Result `json:"checks"`
+	// Leftovers tell what the run changed and could not undo.
+	Leftovers []string `json:"leftovers,omitempty"`
+	// Rerun is the command that repeats the run.
+	Rerun string `json:"rerun,omitempty"`
+}
+
+// Phase sums up a phase that began.
+type Phase struct {
+	Name       string         `json:"name"`
+	StartMS    float64        `json:"start_ms"`
+	DurationMS float64        `json:"duration_ms"`
+	Injected   []string       `json:"injected,omitempty"`
+	Requests   int            `json:"requests"`
+	Errors     int            `json:"errors"`
+	P50MS      float64        `json:"p50_ms"`
+	P99MS      float64        `json:"p99_ms"`
+	Calls      map[string]int `json:"calls,omitempty"`
+}
+
+// Summarize reduces a judged run to what reports need, so that its history can be let go.
+func Summarize(file string, h *history.History, judged assert.Report) Scenario {
+	s := Scenario{
+		Name: h.Name, File: file, Verdict: judged.Verdict, Seed: h.Seed, RunID: h.RunID, Start: h.Start,
+		DurationMS: display.Millis(h.End), Ending: h.Ending, Reason: h.Reason,
+		Checks: judged.Results, Leftovers: h.Leftovers,
+	}
+	for _, phase := range h.Phases {
+		sum, p50, p99 := timeline.RequestsIn(h, phase.Span)
+		s.Phases = append(s.Phases, Phase{
+			Name: phase.Name, Injected: timeline.Injected(h, phase.Name),
+			StartMS: display.Millis(phase.Start), DurationMS: display.Millis(timeline.EndOf(h, phase.End) - phase.Start),
+			Requests: sum.Count, Errors: sum.Errors, P50MS: display.Millis(p50), P99MS: display.Millis(p99),
+			Calls: timeline.CallsIn(h, phase.Span),
+		})
+	}
+	return s
+}
+
+// NotRun is the result of a scenario that never started. It has one inconclusive check, so that no report shows it as green.
+func NotRun(name, file string, ending history.Ending, reason string) Scenario {
+	return Scenario{
+		Name: name, File: file, Verdict: assert.Inconclusive, Ending: ending, Reason: reason,
+		Checks: []assert.Result{{
+			Check: "run", Verdict: assert.Inconclusive, Message: reason, Measured: map[string]float64{}, File: file,
+		}},
+	}
+}
+
+// Title is its name, and its number if it was repeated.
+func (s Scenario) Title() string { return Title(s.Name, s.Repeat) }
+
+// Title names a run of a scenario. A repeat of 0 means that it is the only one.
+func Title(name string, repeat int) string {
+	if repeat > 0 {
+		return fmt.Sprintf("%s (run %d)", name, repeat)
+	}
+	return name
+}
+
+// Tally counts the verdicts of its checks.
+func (s Scenario) Tally() Tally {
+	var tally Tally
+	for _, check := range s.Checks {
+		tally.add(check.Verdict)
+	}
+	return tally
+}
+
+// Problems are the checks that did not pass, failures first.
+func (s Scenario) Problems() []assert.Result {
+	problems := slices.DeleteFunc(slices.Clone(s.Checks), func(r assert.Result) bool { return r.Verdict == assert.Pass })
+	slices.SortStableFunc(problems, func(a, b assert.Result) int { return Graver(a.Verdict, b.Verdict) })
+	return problems
+}
+
+// Label names a check within its phase, as in "timeout_fires payments".
+func Label(r assert.Result) string { return strings.TrimSpace(r.Check + " " + r.Subject) }
+
+// FullLabel names a check within its scenario, as in "outage: timeout_fires payments".
+func FullLabel(r assert.Result) string {
+	if r.Phase == "" {
+		return Label(r)
+	}
+	return r.Phase + ": " + Label(r)
+}
+
+// Place is where a check was written, as file:line, or "".
+func Place(r assert.Result) string {
+	if r.File == "" || r.Line == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", r.File, r.Line)
+}

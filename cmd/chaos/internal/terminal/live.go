@@ -1,0 +1,56 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
+	"github.com/chaos/chaos/cmd/chaos/internal/report"
+	"github.com/chaos/chaos/cmd/chaos/internal/timeline"
+)
+
+const barWidth = 16
+
+// liveView is a snapshot of a run, as lines.
+type liveView struct {
+	phase          string
+	charts, checks []string
+}
+
+func (t *Terminal) newLiveView(h *history.History, expect []assert.Expectation) *liveView {
+	if len(h.Phases) == 0 && len(h.Requests) == 0 {
+		return nil
+	}
+	view := &liveView{phase: t.style.faint.Render("  warming up"), charts: t.charts(h)}
+	if len(h.Phases) == 0 {
+		return view
+	}
+	view.phase = t.livePhase(h, h.Phases[len(h.Phases)-1])
+	for _, result := range assert.Live(h, expect) {
+		if slices.ContainsFunc(h.Phases, func(p history.Phase) bool { return p.Name == result.Phase }) {
+			line := "  " + t.mark(result.Verdict) + " " + t.style.of(result.Verdict).Render(display.Line(report.FullLabel(result)))
+			if result.Verdict != "" {
+				line += "  " + t.style.faint.Render(display.Line(result.Message))
+			}
+			view.checks = append(view.checks, line)
+		}
+	}
+	return view
+}
+
+func (t *Terminal) livePhase(h *history.History, phase history.Phase) string {
+	name := t.style.bold.Render(display.Line(phase.Name))
+	if !phase.Unfinished {
+		return "  " + name + t.style.faint.Render(" is over; waiting for requests in flight")
+	}
+	elapsed := timeline.EndOf(h, phase.End) - phase.Start
+	filled := min(max(int(barWidth*elapsed/max(phase.Planned, time.Millisecond)), 0), barWidth)
+	return fmt.Sprintf("  %s %s%s %s  %s", name,
+		t.style.accent.Render(strings.Repeat("━", filled)), t.style.faint.Render(strings.Repeat("─", barWidth-filled)),
+		t.style.faint.Render(fmt.Sprintf("%.1fs/%s", elapsed.Seconds(), display.Duration(phase.Planned))),
+		t.style.fault.Bold(true).Render(display.Line(strings.Join(timeline.Injected(h, phase.Name), "; "))))
+}

@@ -1,0 +1,153 @@
+package terminal
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
+	"github.com/chaos/chaos/cmd/chaos/internal/timeline"
+)
+
+const (
+	repaintEvery = 100 * time.Millisecond
+	// restFactor keeps the view to about a twentieth of one core, however long the history, so that it does not disturb the run.
+	restFactor = 20
+)
+
+// Checks gives the expectations of a run, whose substitutions are known only once it is under way.
+type Checks func(*history.History) []assert.Expectation
+
+// Watch shows one run while it goes on.
+type Watch struct {
+	terminal *Terminal
+	title    string
+	began    time.Time
+	checks   Checks
+
+	// These belong to the caller of Progress.
+	expect    []assert.Expectation
+	phases    int
+	restUntil time.Time
+
+	// Only the Watch's own goroutine writes, so that a stopped terminal cannot hold up the run and prolong a fault.
+	view       atomic.Pointer[liveView]
+	news       chan string
+	stop, done chan struct{}
+}
+
+// Watch begins to show a run. Give its Progress to the runner, and Close it when the run has ended.
+// The end of ctx is shown as an interruption.
+func (t *Terminal) Watch(ctx context.Context, title string, checks Checks) *Watch {
+	w := &Watch{
+		terminal: t, title: display.Line(title), began: time.Now(), checks: checks,
+		news: make(chan string, 256), stop: make(chan struct{}), done: make(chan struct{}),
+	}
+	t.mu.Lock()
+	t.watches = append(t.watches, w)
+	t.mu.Unlock()
+	w.announce("starting")
+	go w.show(ctx.Done())
+	return w
+}
+
+// Progress takes a snapshot of the run. It keeps nothing of it, and never waits for the terminal.
+func (w *Watch) Progress(h *history.History) {
+	if w.phases == 0 && len(h.Phases) > 0 && w.checks != nil {
+		w.expect = w.checks(h)
+	}
+	fresh := h.Phases[min(w.phases, len(h.Phases)):]
+	w.phases = len(h.Phases)
+	for _, phase := range fresh {
+		facts := append([]string{display.Duration(phase.Planned)}, timeline.Injected(h, phase.Name)...)
+		w.announce(fmt.Sprintf("phase %s (%s)", phase.Name, strings.Join(facts, "; ")))
+	}
+	if start := time.Now(); w.terminal.live() && (len(fresh) > 0 || start.After(w.restUntil)) {
+		w.view.Store(w.terminal.newLiveView(h, w.expect))
+		w.restUntil = start.Add(min(restFactor*time.Since(start), 5*time.Second))
+	}
+}
+
+// Close removes the run from the screen.
+func (w *Watch) Close() {
+	close(w.stop)
+	<-w.done
+	t := w.terminal
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.watches = slices.DeleteFunc(t.watches, func(other *Watch) bool { return other == w })
+	if t.live() {
+		t.repaint("")
+	}
+}
+
+// announce queues a line for a log, which has no live view.
+func (w *Watch) announce(text string) {
+	if w.terminal.live() {
+		return
+	}
+	select {
+	case w.news <- fmt.Sprintf("[%s] %s", w.title, display.Line(text)):
+	default:
+	}
+}
+
+func (w *Watch) show(interrupted <-chan struct{}) {
+	defer close(w.done)
+	t := w.terminal
+	var ticks <-chan time.Time
+	if t.live() {
+		ticks = time.Tick(repaintEvery)
+	}
+	for {
+		select {
+		case line := <-w.news:
+			t.print(line)
+		case <-interrupted:
+			interrupted = nil
+			t.interruption.Do(func() {
+				t.print(t.style.unsure.Render("Interrupted: cleaning up and writing reports. Interrupt again to quit at once."))
+			})
+		case <-ticks:
+			t.mu.Lock()
+			if t.watches[0] == w {
+				t.repaint("")
+			}
+			t.mu.Unlock()
+		case <-w.stop:
+			for len(w.news) > 0 {
+				t.print(<-w.news)
+			}
+			return
+		}
+	}
+}
+
+var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+
+func (w *Watch) frame(whole bool, rows int) []string {
+	style, elapsed := w.terminal.style, time.Since(w.began)
+	lines := []string{fmt.Sprintf("%s %s  %s",
+		style.accent.Render(string(spinner[int(elapsed/repaintEvery)%len(spinner)])),
+		style.bold.Render(w.title), style.faint.Render(elapsed.Truncate(time.Second).String()))}
+	view := w.view.Load()
+	if view == nil {
+		return append(lines, style.faint.Render("  setting up"))
+	}
+	lines = append(lines, view.phase)
+	if !whole {
+		return lines
+	}
+	lines = append(lines, view.charts...)
+	// The latest checks matter most where there is no room for all.
+	room := max(rows-len(lines)-1, 0)
+	if checks := view.checks[max(len(view.checks)-room, 0):]; len(checks) > 0 {
+		lines = append(append(lines, ""), checks...)
+	}
+	return lines
+}

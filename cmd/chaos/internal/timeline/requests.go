@@ -1,0 +1,87 @@
+package timeline
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/chaos/chaos/assert/history"
+)
+
+// Class sorts requests by what they got.
+type Class int
+
+// The classes of a request.
+const (
+	OK          Class = iota // answered with a status under 400
+	ClientError              // 4xx
+	ServerError              // 5xx
+	TimedOut
+	Failed     // refused, reset or cut short
+	Unfinished // in flight, cut off by the end of the run, or never sent
+)
+
+// ClassOf classifies a request.
+func ClassOf(r *history.Request) Class {
+	switch {
+	case r.Outcome == history.TimedOut:
+		return TimedOut
+	case r.Outcome == history.Failed:
+		return Failed
+	case r.Outcome != history.Answered:
+		return Unfinished
+	case r.Response.Status >= http.StatusInternalServerError:
+		return ServerError
+	case r.Response.Status >= http.StatusBadRequest:
+		return ClientError
+	}
+	return OK
+}
+
+// Latency is how long a request took from when it was due, or has taken so far.
+func Latency(h *history.History, r *history.Request) time.Duration {
+	return max(EndOf(h, r.End)-r.Due, 0)
+}
+
+// Requests sums up the requests that were due in a stretch of time.
+type Requests struct {
+	Count int
+	// Errors counts those that ended with anything but a status under 400.
+	Errors  int
+	Slowest time.Duration
+}
+
+func (s *Requests) add(h *history.History, r *history.Request) {
+	s.Count++
+	if class := ClassOf(r); class != OK && class != Unfinished {
+		s.Errors++
+	}
+	s.Slowest = max(s.Slowest, Latency(h, r))
+}
+
+// RequestsByCell sums up the requests due in each cell.
+func RequestsByCell(h *history.History, g Grid) []Requests {
+	cells := make([]Requests, g.Cells)
+	for i := range h.Requests {
+		r := &h.Requests[i]
+		cells[g.Cell(r.Due)].add(h, r)
+	}
+	return cells
+}
+
+// RequestsIn sums up the requests due in a span, and gives their median and 99th percentile latency.
+func RequestsIn(h *history.History, span history.Span) (sum Requests, p50, p99 time.Duration) {
+	var latencies []time.Duration
+	for i := range h.Requests {
+		if r := &h.Requests[i]; within(h, span, r.Due) {
+			sum.add(h, r)
+			latencies = append(latencies, Latency(h, r))
+		}
+	}
+	if len(latencies) == 0 {
+		return sum, 0, 0
+	}
+	slices.Sort(latencies)
+	rank := func(percent int) time.Duration { return latencies[(len(latencies)*percent+99)/100-1] }
+	return sum, rank(50), rank(99)
+}

@@ -1,0 +1,46 @@
+package timeline
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/historytest"
+)
+
+func TestCells(t *testing.T) {
+	h := historytest.Outage(100)
+	grid := NewGrid(h, 11)
+	if grid != (Grid{Step: time.Second, Cells: 11}) {
+		t.Fatalf("grid = %+v", grid)
+	}
+	requests := RequestsByCell(h, grid)
+	if want := []Requests{{10, 0, 10 * time.Millisecond}, {10, 10, time.Second}}; !slices.Equal(requests[1:3], want) {
+		t.Errorf("requests = %v, want %v", requests[1:3], want)
+	}
+	// The call of 2s was still held as the cell of 3s began, and that of 3s not yet.
+	calls := CallsByCell(h, "payments", grid)
+	if want := []Calls{{Plain: 10}, {Faulted: 10}, {Faulted: 10, Held: 10}}; !slices.Equal(calls[1:4], want) {
+		t.Errorf("calls = %v, want %v", calls[1:4], want)
+	}
+	if calls[8].Held != 0 || CallsByCell(h, "other", grid)[1].Count() != 0 {
+		t.Error("calls were counted after their end, or for another proxy")
+	}
+}
+
+func TestGridLeavesOutSetUp(t *testing.T) {
+	h := &history.History{End: 31 * time.Second, Phases: []history.Phase{{Span: history.Span{Start: 30 * time.Second}}}}
+	if grid := NewGrid(h, 50); grid != (Grid{30 * time.Second, 100 * time.Millisecond, 11}) {
+		t.Errorf("grid = %+v", grid)
+	}
+}
+
+func TestRequestInFlightCountsWithItsWaitSoFar(t *testing.T) {
+	h := historytest.Outage(100)
+	h.Requests[0] = history.Request{ID: 1, Outcome: history.Pending}
+	sum, p50, p99 := RequestsIn(h, h.Phases[0].Span)
+	if sum != (Requests{20, 0, h.End}) || p50 != 10*time.Millisecond || p99 != h.End {
+		t.Errorf("got %+v, p50 %v, p99 %v", sum, p50, p99)
+	}
+}
