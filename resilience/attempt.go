@@ -9,14 +9,14 @@ import (
 
 // An attempt is what one run of a call's function holds, and must give back.
 type attempt struct {
-	policy         *Policy
-	caller, ctx    context.Context
-	cancel         context.CancelFunc
-	permit         Permit
-	hasSlot        bool
-	endpoint       string
-	endpointPermit Permit
-	began          time.Time
+	policy          *Policy
+	caller, ctx     context.Context
+	cancel          context.CancelFunc
+	permit          Permit
+	hasSlot         bool
+	endpoint        string
+	endpointPermit  Permit
+	began, deadline time.Time
 }
 
 func (c *call[T]) attempt(ctx context.Context, now time.Time) (res result[T]) {
@@ -124,7 +124,7 @@ func (a *attempt) startClock(deadline time.Time) {
 			deadline = own
 		}
 	}
-	if deadline.IsZero() {
+	if a.deadline = deadline; deadline.IsZero() {
 		a.ctx, a.cancel = context.WithCancel(a.ctx)
 	} else {
 		a.ctx, a.cancel = context.WithDeadlineCause(a.ctx, deadline, ErrTimeout)
@@ -138,13 +138,10 @@ func (a *attempt) judge(err error) (Outcome, error) {
 		return Success, nil
 	}
 	outcome := a.policy.classify(err)
-	switch ended := a.ctx.Err(); {
+	switch ended := a.ended(); {
 	case errors.Is(ended, context.Canceled):
 		return Ignored, withCause(ended, err)
 	case ended != nil:
-		if errors.Is(context.Cause(a.ctx), ErrTimeout) {
-			ended = ErrTimeout
-		}
 		outcome, err = Transient, a.policy.named(withCause(ended, err))
 		if neverSent(err) {
 			outcome = Ignored
@@ -156,6 +153,16 @@ func (a *attempt) judge(err error) (Outcome, error) {
 	return outcome, err
 }
 
+// ended says why the attempt's time is over, or nil. A socket that copied the deadline may notice
+// it just before the context does.
+func (a *attempt) ended() error {
+	err := a.ctx.Err()
+	if errors.Is(context.Cause(a.ctx), ErrTimeout) || err == nil && !a.deadline.IsZero() && time.Until(a.deadline) <= 0 {
+		return ErrTimeout
+	}
+	return err
+}
+
 func withCause(reason, cause error) error {
 	if errors.Is(cause, reason) {
 		return cause
@@ -165,7 +172,7 @@ func withCause(reason, cause error) error {
 
 func (a *attempt) announce(outcome Outcome, err error) {
 	if a.policy.onEvent != nil {
-		a.policy.emit(Event{Kind: EventAttempt, Outcome: outcome, Duration: time.Since(a.began), Endpoint: a.endpoint, Err: err})
+		a.policy.emit(Event{Kind: EventAttempt, Outcome: outcome, Duration: time.Since(a.began), Endpoint: redacted(a.endpoint), Err: err})
 	}
 }
 

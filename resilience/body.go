@@ -28,15 +28,18 @@ type responseBody struct {
 
 func (b *responseBody) watch(ctx context.Context, cancel context.CancelFunc, onEnd func(readErr error)) {
 	b.ctx, b.cancel = ctx, cancel
-	b.afterEnd(onEnd)
 	// A body that nobody closes must not keep its slot. A read under way reports its own error.
-	context.AfterFunc(ctx, func() {
+	stop := context.AfterFunc(ctx, func() {
 		b.mu.Lock()
 		reading := b.reading
 		b.mu.Unlock()
 		if !reading {
 			b.end(nil)
 		}
+	})
+	b.afterEnd(func(readErr error) {
+		stop()
+		onEnd(readErr)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -54,6 +55,14 @@ func Endpoint(ctx context.Context) string {
 	return address
 }
 
+// redacted hides the password of an endpoint that is a URL, for events and status.
+func redacted(address string) string {
+	if u, err := url.Parse(address); err == nil && u.User != nil {
+		return u.Redacted()
+	}
+	return address
+}
+
 // EndpointStatus says whether an endpoint is out of service, and why.
 type EndpointStatus struct {
 	Endpoint           string
@@ -84,9 +93,9 @@ func newPool(c FailoverConfig, emit func(Event)) *pool {
 			Cooldown:            cmp.Or(c.EjectFor, 10*time.Second),
 			OnStateChange: func(from, to State) {
 				if from == Closed {
-					emit(Event{Kind: EventEjected, Endpoint: address})
+					emit(Event{Kind: EventEjected, Endpoint: redacted(address)})
 				} else if to == Closed {
-					emit(Event{Kind: EventRestored, Endpoint: address})
+					emit(Event{Kind: EventRestored, Endpoint: redacted(address)})
 				}
 			},
 		})})
@@ -97,7 +106,7 @@ func newPool(c FailoverConfig, emit func(Event)) *pool {
 func (p *pool) status() []EndpointStatus {
 	statuses := make([]EndpointStatus, len(p.endpoints))
 	for i, e := range p.endpoints {
-		statuses[i] = EndpointStatus{e.address, e.ejector.State() != Closed, e.unhealthy.Load()}
+		statuses[i] = EndpointStatus{redacted(e.address), e.ejector.State() != Closed, e.unhealthy.Load()}
 	}
 	return statuses
 }

@@ -2,6 +2,7 @@ package resilience_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -56,6 +57,17 @@ func TestWhenEveryEndpointIsDown(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnEndpointsPasswordStaysOutOfEventsAndStatus(t *testing.T) {
+	const address = "postgres://shop:hunter2@db/orders"
+	var seen string
+	p := resilience.New(resilience.Config{
+		Failover: &resilience.FailoverConfig{Endpoints: []string{address}, EjectAfter: 1},
+		OnEvent:  func(e resilience.Event) { seen += e.Endpoint },
+	})
+	equal(t, "what the call gets", visits(t, p, 1, address), address)
+	equal(t, "masked copies", strings.Count(seen+fmt.Sprint(p.Status()), "shop:xxxxx@db"), 3)
 }
 
 func TestAHedgeGoesToAnotherEndpoint(t *testing.T) {

@@ -96,10 +96,10 @@ func (p *Policy) watchEndpoint(ctx context.Context, e *endpoint) {
 			passes, failures = 0, failures+1
 		}
 		if failures >= cfg.UnhealthyAfter && e.unhealthy.CompareAndSwap(false, true) {
-			p.emit(Event{Kind: EventUnhealthy, Endpoint: e.address, Err: err})
+			p.emit(Event{Kind: EventUnhealthy, Endpoint: redacted(e.address), Err: err})
 		}
 		if passes >= cfg.HealthyAfter && e.unhealthy.CompareAndSwap(true, false) {
-			p.emit(Event{Kind: EventHealthy, Endpoint: e.address})
+			p.emit(Event{Kind: EventHealthy, Endpoint: redacted(e.address)})
 		}
 		select {
 		case <-ticker.C:

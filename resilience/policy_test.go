@@ -45,6 +45,18 @@ func TestACallEndsAtTheEarliestLimit(t *testing.T) {
 	}
 }
 
+func TestATimeoutSeenByTheSocketFirstIsStillErrTimeout(t *testing.T) {
+	for range 50 {
+		synctest.Test(t, func(t *testing.T) {
+			is(t, do(t.Context(), resilience.New(resilience.Config{}), func(ctx context.Context) (string, error) {
+				deadline, _ := ctx.Deadline()
+				time.Sleep(time.Until(deadline))
+				return "", os.ErrDeadlineExceeded
+			}), resilience.ErrTimeout, os.ErrDeadlineExceeded)
+		})
+	}
+}
+
 func TestAnEndedContextMakesNoCall(t *testing.T) {
 	p, calls := withBreaker(resilience.BreakerConfig{ConsecutiveFailures: 1}), 0
 	is(t, do(within(t, 0), p, counted(&calls, succeed)), context.DeadlineExceeded)

@@ -67,7 +67,7 @@ func TestRetryAfterIsHonouredOrTheCallGivesUpAtOnce(t *testing.T) {
 		{"99999999999999999999999", "", time.Hour, never},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			busy := resilience.CheckResponse(&http.Response{StatusCode: 429, Header: http.Header{"Retry-After": {c.retryAfter}, "Date": {c.date}}})
+			busy := resilience.CheckResponse(&http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {c.retryAfter}, "Date": {c.date}}})
 			start, calls := time.Now(), 0
 			err := do(within(t, c.deadline), withRetry(resilience.RetryConfig{MaxAttempts: 2}), counted(&calls, failWith(busy)))
 			is(t, err, busy)

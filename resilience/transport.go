@@ -3,13 +3,7 @@ package resilience
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
-	"net/http/httptrace"
-	"net/url"
-	"strconv"
-	"sync/atomic"
-	"time"
 )
 
 // Headers that [Policy.Transport] sends and [Propagate] takes up.
@@ -55,6 +49,11 @@ func (t *transport) CloseIdleConnections() {
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	p := t.policyFor(req)
 	x := &exchange{base: t.base, req: req, reroute: p.pool != nil && !redirectedAway(req)}
+	if p.hedger != nil {
+		// A losing hedge may still be starting when the caller reuses the request.
+		x.req = req.Clone(req.Context())
+		x.req.Trailer = req.Trailer
+	}
 	resp, err := x.run(p)
 	if hasBody(req) && x.bodyTaken.CompareAndSwap(false, true) {
 		_ = req.Body.Close() // a RoundTripper closes the body even when it sends nothing
@@ -74,102 +73,6 @@ type timeoutError struct{ error }
 
 func (e timeoutError) Unwrap() error { return e.error }
 func (timeoutError) Timeout() bool   { return true }
-
-// An exchange sends one request, as many times as the policy asks.
-type exchange struct {
-	base      http.RoundTripper
-	req       *http.Request
-	reroute   bool
-	bodyTaken atomic.Bool
-}
-
-func (x *exchange) run(p *Policy) (*http.Response, error) {
-	ctx := x.req.Context()
-	if outer := p.runningAttempt(ctx); outer != nil {
-		return x.send(ctx, Endpoint(outer))
-	}
-	c := call[*http.Response]{policy: p, fn: x.attempt, repeatable: repeatable(x.req), bodyOf: bodyOf}
-	res := c.run(ctx)
-	return res.value, res.err
-}
-
-func (x *exchange) attempt(ctx context.Context) (*http.Response, error) {
-	resp, err := x.send(ctx, Endpoint(ctx))
-	if err != nil {
-		return nil, err
-	}
-	// After an upgrade the body is the connection itself, which outlives the call.
-	if resp.Body != nil && resp.Body != http.NoBody && resp.StatusCode != http.StatusSwitchingProtocols {
-		resp.Body = &responseBody{ReadCloser: resp.Body}
-	}
-	return resp, CheckResponse(resp)
-}
-
-func (x *exchange) send(ctx context.Context, endpoint string) (*http.Response, error) {
-	var connected atomic.Bool
-	req, err := x.prepare(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	}), endpoint)
-	if err != nil {
-		return nil, Mark(err, Ignored)
-	}
-	resp, err := x.base.RoundTrip(req)
-	if err != nil {
-		// net/http exports no types for a stream reset, GOAWAY or a connection closed while idle.
-		if connected.Load() && Classify(err) == Failure {
-			err = Mark(err, Transient)
-		}
-		return nil, err
-	}
-	return resp, nil
-}
-
-func (x *exchange) prepare(ctx context.Context, endpoint string) (*http.Request, error) {
-	req := x.req.Clone(ctx)
-	req.Trailer = x.req.Trailer // the caller fills it in while the body is read
-	if req.Header == nil {
-		req.Header = http.Header{}
-	}
-	if deadline, ok := ctx.Deadline(); ok {
-		left := time.Until(deadline).Milliseconds()
-		if left <= 0 {
-			return nil, errNoTimeLeft
-		}
-		req.Header.Set(TimeoutHeader, strconv.FormatInt(left, 10))
-	}
-	if RetriesDisabled(ctx) {
-		req.Header.Set(NoRetryHeader, "1")
-	}
-	if x.reroute {
-		if err := reroute(req, endpoint); err != nil {
-			return nil, err
-		}
-	}
-	var err error
-	if hasBody(req) {
-		req.Body, err = x.nextBody()
-	}
-	return req, err
-}
-
-func (x *exchange) nextBody() (io.ReadCloser, error) {
-	if x.bodyTaken.CompareAndSwap(false, true) {
-		return x.req.Body, nil
-	}
-	return x.req.GetBody()
-}
-
-func reroute(req *http.Request, endpoint string) error {
-	to, err := url.Parse(endpoint)
-	if err != nil || to.Host == "" || to.Path != "" && to.Path != "/" {
-		return errors.New("resilience: for HTTP, each of Failover.Endpoints must be a scheme and a host, such as http://10.0.0.1:8080")
-	}
-	if req.Host == req.URL.Host {
-		req.Host = ""
-	}
-	req.URL.Scheme, req.URL.Host = to.Scheme, to.Host
-	return nil
-}
 
 // redirectedAway reports whether a redirect has led to a host other than the one first asked for.
 func redirectedAway(req *http.Request) bool {

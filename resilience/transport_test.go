@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/chaos/chaos/resilience"
@@ -183,6 +184,21 @@ func TestARefusedRequestsBodyIsClosed(t *testing.T) {
 	_, err := (&http.Client{Transport: p.Transport(nil)}).Post(u.URL, "text/plain", body)
 	is(t, err, resilience.ErrBreakerOpen)
 	equal(t, "closed", body.closed, true)
+}
+
+func TestABadRequestIsNotTheDependencysFault(t *testing.T) {
+	u := serve(t, func(_ int64, _ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
+	client := u.client(resilience.Config{Breaker: &resilience.BreakerConfig{ConsecutiveFailures: 1}})
+	_, err := client.Post(u.URL, "text/plain", iotest.ErrReader(io.ErrUnexpectedEOF))
+	is(t, err, io.ErrUnexpectedEOF)
+	_, err = client.Post(u.URL, "line\nbreak", nil)
+	equal(t, "refused the header", err != nil, true)
+	equal(t, "afterwards", text(client.Get(u.URL)), "200 ")
+
+	u.Close()
+	text(client.Get(u.URL))
+	_, err = client.Get(u.URL)
+	is(t, err, resilience.ErrBreakerOpen)
 }
 
 func TestAnUpgradedConnectionStaysWritable(t *testing.T) {

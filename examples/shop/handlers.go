@@ -104,6 +104,7 @@ var validID = regexp.MustCompile(`^[\w-]{1,64}$`)
 // newID is drawn when a form is shown, so that submitting the form twice repeats the same ID.
 func newID() string { return rand.Text() }
 
+// readTransfer trusts the amount in the form, where a real shop would look it up.
 func readTransfer(w http.ResponseWriter, r *http.Request) (transfer, bool) {
 	id := r.FormValue("id")
 	cents, err := strconv.Atoi(r.FormValue("cents"))
