@@ -17,9 +17,9 @@ var refuseEffect = effect{
 	},
 }
 
-func needsWholePort(c Config, _ *Fault) error {
-	if c.Scope != nil {
-		return errors.New("refuse, blackhole and tls would hit calls outside this proxy's scope; use drop or hang")
+func needsWholePort(c Config, f *Fault) error {
+	if c.Scope != nil || f.Scope != nil {
+		return errors.New("refuse, blackhole and tls would hit calls outside the scope; use drop or hang")
 	}
 	return nil
 }

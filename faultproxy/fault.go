@@ -35,6 +35,10 @@ type Fault struct {
 	First       int          `yaml:"first" chaos:"positive" doc:"Hit only the first so many."`
 	Direction   Direction    `yaml:"direction" doc:"On TCP, the bytes to act on: upstream, downstream or both."`
 
+	// Scope is a second Match that a call must also meet, with the rules of [Config.Scope].
+	Scope *Match `yaml:"-" json:"scope"`
+	// Seed, unless zero, takes the place of [Config.Seed] for this fault.
+	Seed uint64 `yaml:"-" json:"seed"`
 	// Discard makes Hang on TCP throw bytes away. When the fault ends, the connections that it selected are closed.
 	Discard bool `yaml:"-" json:"discard"`
 	// CloseAfter, with Discard, closes a connection once no byte has come for this long. Zero means never.
@@ -57,7 +61,7 @@ func (f Fault) validateValues() error {
 		return errors.New("probability and corrupt must be from 0 to 1")
 	}
 	return cmp.Or(
-		validateAll(f.Latency, f.Error, f.Slice, f.Match),
+		validateAll(f.Latency, f.Error, f.Slice, f.Match, f.Scope),
 		validateEnum("drop", f.Drop), validateEnum("tls", f.TLS),
 		validateEnum("at", f.At), validateEnum("direction", f.Direction),
 	)
@@ -91,8 +95,8 @@ func (c Config) Check(f Fault) error {
 	if err := f.Validate(); err != nil {
 		return err
 	}
-	if raw := c.Protocol() == TCP; raw && f.Match != nil {
-		return errors.New("match needs HTTP, and this proxy is raw TCP; use probability or first, or an http:// upstream")
+	if raw := c.Protocol() == TCP; raw && (f.Match != nil || f.Scope != nil) {
+		return errors.New("match and scope need HTTP, and this proxy is raw TCP; use probability or first, or an http:// upstream")
 	} else if raw && f.At == AtBody {
 		return errors.New("at: body needs HTTP, and this proxy is raw TCP; use at: response or truncate")
 	} else if !raw && (f.Direction != "" || f.Discard) {

@@ -48,7 +48,7 @@ func (s *faultSet) successor(faults []Fault, seed uint64) *faultSet {
 		// Each fault has a stream of its own, so adding one does not change which calls the others pick.
 		stream := crc64.Checksum(fmt.Append(nil, name, namesakes[name]), crcTable)
 		next.faults = append(next.faults, &activeFault{
-			Fault: f.clone(), name: name, effects: f.effects(), ended: make(chan struct{}), random: rand.New(rand.NewPCG(seed, stream)),
+			Fault: f.clone(), name: name, effects: f.effects(), ended: make(chan struct{}), random: rand.New(rand.NewPCG(cmp.Or(f.Seed, seed), stream)),
 		})
 	}
 	return next
@@ -104,10 +104,15 @@ func (f Fault) clone() Fault {
 	if f.Error = copyOf(f.Error); f.Error != nil {
 		f.Error.Headers = maps.Clone(f.Error.Headers)
 	}
-	if f.Match = copyOf(f.Match); f.Match != nil {
-		f.Match.Headers = maps.Clone(f.Match.Headers)
-	}
+	f.Match, f.Scope = f.Match.clone(), f.Scope.clone()
 	return f
+}
+
+func (m *Match) clone() *Match {
+	if m = copyOf(m); m != nil {
+		m.Headers = maps.Clone(m.Headers)
+	}
+	return m
 }
 
 func copyOf[T any](p *T) *T {

@@ -189,7 +189,9 @@ func TestSameSeedGivesTheSameFaults(t *testing.T) {
 
 func TestBlackholeMakesAConnectTimeoutFire(t *testing.T) {
 	needsLinux(t)
-	r := start(t, echoServer(t))
+	config := echoServer(t)
+	config.Listener = listen(t).TCPListener
+	r := start(t, config)
 	pooled := r.dial().send("a").expect("a")
 	r.set(Fault{Blackhole: true})
 	_, err := net.DialTimeout("tcp", r.Addr(), 100*time.Millisecond)
@@ -200,4 +202,10 @@ func TestBlackholeMakesAConnectTimeoutFire(t *testing.T) {
 	r.set()
 	pooled.expect("b")
 	r.dial().send("c").expect("c")
+	equal(t, "calls", len(r.Calls()), 2)
+
+	r.set(Fault{Refuse: true})
+	r.set(Fault{Blackhole: true})
+	_, err = net.DialTimeout("tcp", r.Addr(), 100*time.Millisecond)
+	failsWith(t, err, "timeout")
 }

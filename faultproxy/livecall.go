@@ -96,7 +96,7 @@ func (c *liveCall) choiceOf(f *activeFault) *choice {
 		return &c.choices[i]
 	}
 	chosen := choice{fault: f}
-	if c.inScope() && f.Match.Matches(&c.Call) {
+	if c.inScope() && f.Scope.Matches(&c.Call) && f.Match.Matches(&c.Call) {
 		chosen.seed, chosen.picked = f.draw()
 	}
 	c.choices = append(slices.DeleteFunc(c.choices, func(old choice) bool { return old.fault.isOver() }), chosen)

@@ -45,7 +45,7 @@ func Start(config Config) (*Proxy, error) {
 	}
 	if listener == nil {
 		host, port, _ := net.SplitHostPort(cmp.Or(config.Listen, ":0")) // validated
-		if listener, err = net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)); err != nil {
+		if listener, err = socket.Listen(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)); err != nil {
 			return nil, err
 		}
 	}

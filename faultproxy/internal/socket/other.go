@@ -10,6 +10,6 @@ import (
 // Abandoned reports whether the peer has stopped listening. Only Linux can tell that from a half-close.
 func Abandoned(_ net.Conn, sawEOF bool) bool { return sawEOF }
 
-func ignoreConnections(net.Listener, bool) error { return errors.ErrUnsupported }
+func setBacklog(net.Listener, int) error { return errors.ErrUnsupported }
 
 func reserve(net.Addr) (release func()) { return func() {} }

@@ -1,9 +1,13 @@
 package socket
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
+	"os"
+	"sync"
 	"time"
 )
 
@@ -17,37 +21,44 @@ const (
 	Refusing
 )
 
+// Listen listens in plain TCP. Go's default, Multipath TCP, costs time on every read and write.
+func Listen(addr string) (net.Listener, error) {
+	var config net.ListenConfig
+	config.SetMultipathTCP(false)
+	return config.Listen(context.Background(), "tcp", addr)
+}
+
 // Port is a listening address that can stop and resume accepting. It is not safe for concurrent use.
 type Port struct {
-	addr     net.Addr
 	serve    func(net.Conn)
 	mode     Mode
 	listener net.Listener
-	stopped  chan struct{} // closed when the listener's accept loop has returned
-	release  func()        // frees the address while refusing
+	stopped  chan struct{} // closed when the accept loop has returned
+	release  func()        // frees what keeps the port ignoring or refusing
+	plugs    sync.Map      // the addresses of the port's own connections to itself
 }
 
 // NewPort calls serve, which must not block, with each connection that listener accepts.
 func NewPort(listener net.Listener, serve func(net.Conn)) *Port {
-	p := &Port{addr: listener.Addr(), serve: serve}
-	p.accept(listener)
+	p := &Port{listener: listener, serve: serve}
+	p.startAccepting()
 	return p
 }
 
-func (p *Port) accept(listener net.Listener) {
-	stopped := make(chan struct{})
-	p.listener, p.stopped, p.mode = listener, stopped, Accepting
+func (p *Port) startAccepting() {
+	p.mode, p.stopped, p.release = Accepting, make(chan struct{}), func() {}
 	go func() {
-		defer close(stopped)
+		defer close(p.stopped)
 		for {
-			conn, err := listener.Accept()
-			switch {
-			case err == nil:
-				p.serve(conn)
-			case errors.Is(err, net.ErrClosed):
+			conn, err := p.listener.Accept()
+			if errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded) {
 				return
-			default:
+			} else if err != nil {
 				time.Sleep(10 * time.Millisecond) // out of descriptors, most likely; callers wait in the backlog
+			} else if _, own := p.plugs.LoadAndDelete(conn.RemoteAddr().String()); own {
+				Close(conn)
+			} else {
+				p.serve(conn)
 			}
 		}
 	}()
@@ -55,33 +66,62 @@ func (p *Port) accept(listener net.Listener) {
 
 // Set changes the mode.
 func (p *Port) Set(mode Mode) error {
-	if mode == p.mode {
+	switch {
+	case mode == p.mode:
 		return nil
-	}
-	if p.mode == Refusing {
-		listener, err := net.Listen(p.addr.Network(), p.addr.String())
+	case mode == Refusing:
+		_ = p.Close() // the descriptor is gone either way
+		p.mode, p.release = Refusing, reserve(p.listener.Addr())
+		return nil
+	case p.mode == Ignoring:
+		return p.unplug()
+	case p.mode == Refusing:
+		listener, err := Listen(p.listener.Addr().String())
 		if err != nil {
 			return fmt.Errorf("listening again: %w", err)
 		}
 		p.release()
-		p.accept(listener)
+		p.listener = listener
+		p.startAccepting()
+		return p.Set(mode)
 	}
-	if mode == Refusing {
-		_ = p.Close() // the descriptor is gone either way
-		p.release = reserve(p.addr)
-	} else if mode != p.mode {
-		if err := ignoreConnections(p.listener, mode == Ignoring); err != nil {
-			return fmt.Errorf("filtering the port: %w", err)
-		}
+	return p.plug()
+}
+
+// plug shrinks the accept queue to one place and takes that place, after which Linux drops every SYN.
+// Unlike a packet filter, this needs no privilege.
+func (p *Port) plug() error {
+	if err := setBacklog(p.listener, 0); err != nil {
+		return err
 	}
-	p.mode = mode
+	_ = p.listener.(*net.TCPListener).SetDeadline(Past)
+	<-p.stopped
+	p.mode = Ignoring
+	conn, err := net.DialTimeout("tcp", p.listener.Addr().String(), 250*time.Millisecond)
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return nil // a caller took the place first
+	} else if err != nil {
+		return errors.Join(err, p.unplug())
+	}
+	p.plugs.Store(conn.LocalAddr().String(), nil)
+	p.release = func() { Close(conn) }
+	return nil
+}
+
+func (p *Port) unplug() error {
+	if err := setBacklog(p.listener, math.MaxInt32); err != nil { // the kernel lowers it to its own limit
+		return err
+	}
+	p.release()
+	_ = p.listener.(*net.TCPListener).SetDeadline(time.Time{})
+	p.startAccepting()
 	return nil
 }
 
 // Close frees the address. Once it returns, serve is not called again.
 func (p *Port) Close() error {
+	defer p.release()
 	if p.mode == Refusing {
-		p.release()
 		return nil
 	}
 	err := p.listener.Close()

@@ -7,8 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ignoreConnections attaches or removes a socket filter that drops every packet, so that no SYN is answered.
-func ignoreConnections(listener net.Listener, ignore bool) error {
+func setBacklog(listener net.Listener, backlog int) error {
 	tcp, ok := listener.(*net.TCPListener)
 	if !ok {
 		return errors.New("the listener is not a TCP socket")
@@ -18,14 +17,7 @@ func ignoreConnections(listener net.Listener, ignore bool) error {
 		return err
 	}
 	var failure error
-	err = raw.Control(func(fd uintptr) {
-		if !ignore {
-			failure = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0)
-			return
-		}
-		dropAll := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K}}
-		failure = unix.SetsockoptSockFprog(int(fd), unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &dropAll)
-	})
+	err = raw.Control(func(fd uintptr) { failure = unix.Listen(int(fd), backlog) })
 	return errors.Join(err, failure)
 }
 

@@ -1,0 +1,32 @@
+package marker
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+)
+
+func TestTokensDoNotDependOnHowTheStreamIsSplit(t *testing.T) {
+	const id = "c4a05f1e-0000-4000-8000-000000000001"
+	text := `{"a":"order-` + id + `ff","b":"C4A05F1E00zz","c":"` + id + `","d":"c4a05f1"} c4a05f1e-2`
+	want := []string{id, "c4a05f1e00", "c4a05f1e-2"}
+	for size := 1; size <= len(text); size++ {
+		scanner := NewScanner("C4a05f1e")
+		for piece := range slices.Chunk([]byte(text), size) {
+			scanner.Scan(piece)
+		}
+		if got := scanner.Flush(); !slices.Equal(got, want) {
+			t.Fatalf("in pieces of %d: got %q, want %q", size, got, want)
+		}
+	}
+}
+
+func TestTokensAreBounded(t *testing.T) {
+	scanner := NewScanner("abc")
+	for i := range 2 * maxTokens {
+		scanner.Scan(fmt.Appendf(nil, "abc%d ", i))
+	}
+	if got := len(scanner.Flush()); got != maxTokens {
+		t.Fatalf("got %d tokens, want %d", got, maxTokens)
+	}
+}
