@@ -24,6 +24,8 @@ type Call struct {
 	Outcome CallEnd `json:"outcome"`
 	// Reused means that its connection had carried a call before.
 	Reused bool `json:"reused,omitempty"`
+	// TracedOnly means that Requests is known from trace headers alone: the call did not carry ${request.id}.
+	TracedOnly bool `json:"traced_only,omitempty"`
 	// Forwarded means that it was sent to the upstream or the stub.
 	Forwarded bool `json:"forwarded,omitempty"`
 	// Status is what the caller was told and UpstreamStatus what the upstream said; 0 is nothing.
@@ -45,7 +47,7 @@ type Head struct {
 	// Path includes the query.
 	Path string `json:"path,omitempty"`
 	GRPC bool   `json:"grpc,omitempty"`
-	// Header lacks tracing ids and the idempotency key, and its credentials are masked.
+	// Header has a placeholder for trace ids and the idempotency key, and its credentials are masked.
 	Header http.Header `json:"header,omitempty"`
 	// HeaderLost means that Header was not kept, because the run had used up its memory for heads.
 	HeaderLost bool `json:"header_lost,omitempty"`
