@@ -24,8 +24,8 @@ func (e *expansion) findSecrets(root *tree.Node) []string {
 		e.secretsAt[n.Pos] = append(e.secretsAt[n.Pos], found...)
 		all = append(all, found...)
 	}
-	for name, text := range e.used {
-		all = append(all, secret.Find(name, text)...)
+	for key, text := range e.used {
+		all = append(all, secret.Find(settingName(key), text)...)
 	}
 	for name := range e.capturedIn {
 		text, _ := e.given("var." + name)
@@ -37,6 +37,12 @@ func (e *expansion) findSecrets(root *tree.Node) []string {
 		}
 	}
 	return secret.Tidy(all)
+}
+
+// settingName is the NAME of env.NAME or var.NAME.
+func settingName(key string) string {
+	_, name, _ := strings.Cut(key, ".")
+	return name
 }
 
 // secretsIn passes over made-up answers and the texts that checks look for: hiding those would change verdicts.
@@ -104,7 +110,7 @@ func mask(text string, secrets []string) string {
 	return subst.MapLiterals(text, func(name, literal string) string {
 		// A default is there even when it is not used.
 		if name != "" {
-			literal = secret.Hide(literal, secret.Find(name, literal))
+			literal = secret.Hide(literal, secret.Find(settingName(name), literal))
 		}
 		return secret.Hide(literal, secrets)
 	})

@@ -19,8 +19,8 @@ const minLength = 4
 var (
 	wordBreak  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	nonWord    = regexp.MustCompile(`[^a-z0-9]+`)
-	secretWord = regexp.MustCompile(`(token|secret|password|passwd|passphrase|credential|authorization|cookie|apikey|signature)s?_|_(auth|pass|pw|pwd|jwt|sig|bearer|session|sessionid|key)_`)
-	aboutIt    = regexp.MustCompile(`_(url|uri|host|port|addr|address|endpoint|path|file|dir|name|user|username|type|method|mode|header|ttl|timeout|expiry|length|size|enabled|required|service|provider|store|prefix|ms|seconds)_$|(idempotency|cache|partition|public|sort|primary)_key_$`)
+	secretWord = regexp.MustCompile(`(token|secrets?|password|passwd|passphrase|credentials?|authorization|cookies?|apikey|signature)_|_(auth|pass|pw|jwt|sig|bearer|session|sessionid)_|._(key|pwd)_`)
+	aboutIt    = regexp.MustCompile(`_(url|uri|host|port|addr|address|endpoint|path|file|dir|name|user|username|type|method|mode|header|ttl|timeout|expiry|length|size|enabled|required|service|provider|store|prefix|sock|ms|seconds)_$|(idempotency|cache|partition|public|sort|primary)_key_$`)
 )
 
 // Named reports whether a header, variable or parameter with this name holds a secret.
@@ -33,7 +33,7 @@ var (
 	scheme     = regexp.MustCompile(`(?i)^(bearer|basic|token|digest|apikey) +`)
 	assignment = regexp.MustCompile(`(?i)([\w-]+)["']?(?:=|: +|:["'])["']?(?:(?:bearer|basic|token) +)?`)
 	bareValue  = regexp.MustCompile(`^[^\s"'&;,{}\\]+`)
-	shapes     = regexp.MustCompile(`://[^\s/:@]*:([^\s/"']+)@|\b[Bb]earer +([\w.~+/=-]{8,})|hooks\.slack\.com/services/([\w/]+)`)
+	shapes     = regexp.MustCompile(`://[^\s/:@]*:([^\s/"']+)@|\b[Bb]earer +([\w.~+/=-]{8,})|[?&]key=([^\s&"']+)|hooks\.slack\.com/services/([\w/]+)`)
 )
 
 // Find returns the secrets in a value that stands under a name, which may be empty.

@@ -1,0 +1,2 @@
+vars:
+  rate: 5/s
