@@ -120,7 +120,7 @@ func (e *expansion) checkKeys(n *tree.Node) {
 func (e *expansion) applyTo(n *tree.Node, at place) {
 	var v value
 	var err error
-	if len(at.path) == 2 && at.path[0] == "vars" {
+	if len(at.path) == 2 && at.path[0] == "vars" && otherName.MatchString(n.Key) {
 		v, err = e.lookup(subst.Part{Name: "var." + at.path[1]})
 	} else if v, err = e.expand(n.Text); err == nil {
 		err = e.checkPlace(v.needs, at)
@@ -163,16 +163,24 @@ func (e *expansion) expand(text string) (value, error) {
 		}
 		v, err := e.lookup(part)
 		text := v.String()
-		if e.budget -= len(text) + len(v.needs); e.budget < 0 && err == nil {
-			err = fmt.Errorf("the substitutions add up to more than the limit of %d MiB", tree.MaxText>>20)
-		}
-		problems = append(problems, err)
+		problems = append(problems, err, e.spend(len(text)+len(v.needs)))
 		result.pieces = append(result.pieces, piece{part.Name, text})
 		result.needs = append(result.needs, v.needs...)
 	}
 	slices.Sort(result.needs)
 	result.needs = slices.Compact(result.needs)
 	return result, errors.Join(problems...)
+}
+
+// spend counts bytes against the limit, and words the problem only the first time that it is passed.
+func (e *expansion) spend(bytes int) error {
+	if e.budget < 0 {
+		return errReported
+	}
+	if e.budget -= bytes; e.budget < 0 {
+		return fmt.Errorf("the substitutions add up to more than the limit of %d MiB", tree.MaxText>>20)
+	}
+	return nil
 }
 
 // checkPlace refuses values that do not exist yet, or at all, where they are used.

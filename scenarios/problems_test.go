@@ -227,7 +227,7 @@ func TestLimits(t *testing.T) {
 	for want, text := range map[string]string{
 		"limit of 1 MiB":         strings.Repeat("# padding\n", 110_000),
 		"limit of 100000 values": aliases.String(),
-		"limit of 16 MiB":        vars.String(),
+		"limit of 4 MiB":         vars.String(),
 		"limit of 64":            "x-a: &a [*a]",
 		"limit of 8":             "name: " + strings.Repeat("${env.A:-", 9) + strings.Repeat("}", 9),
 	} {

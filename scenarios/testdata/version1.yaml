@@ -53,7 +53,7 @@ proxies:
       - {match: *match, status: 200, headers: {X-Stub: 1}, body: none, latency: {p50: 5ms, p99: 50ms}, capacity: 4}
       - {json: [a, b], latency: {delay: 5ms}}
   db: {upstream: "tcp://127.0.0.1:5432"}
-  outside: {forward: ["*.test:443"]}
+  outside: {forward: ["*.test:443"], tls: true}
   staging:
     remote: {urls: ["http://127.0.0.1:8474"], name: pay, token: fixture-token, ca: ca.pem}
   sidecars:
@@ -113,7 +113,7 @@ phases:
       - {proxy: payments, latency: {p50: 40ms, p99: 2s}}
       - {proxy: payments, error: {status: 503, body: busy, headers: {X-Why: test}, retry_after: 2s}}
       - {proxy: payments, error: {grpc: unavailable}}
-      - {proxy: payments, tls: expired}
+      - {proxy: outside, tls: expired}
       - {proxy: recs, hang: true}
       - {proxy: recs, refuse: true}
       - {proxy: staging, blackhole: true}

@@ -50,6 +50,15 @@ func Find(name, value string) []string {
 			}
 		}
 	}
+	if strings.ContainsAny(value, ":=/ ") {
+		found = append(found, embedded(value)...)
+	}
+	return slices.DeleteFunc(found, func(s string) bool { return !Plausible(s) })
+}
+
+// embedded finds secrets by the text around them, as in a URL, a command or a configuration file.
+func embedded(value string) []string {
+	var found []string
 	for _, match := range shapes.FindAllStringSubmatch(value, -1) {
 		found = append(found, cmp.Or(match[1:]...))
 	}
@@ -61,7 +70,7 @@ func Find(name, value string) []string {
 			}
 		}
 	}
-	return slices.DeleteFunc(found, func(s string) bool { return !Plausible(s) })
+	return found
 }
 
 // Plausible reports whether a value could be a secret at all.

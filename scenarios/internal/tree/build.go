@@ -11,7 +11,7 @@ import (
 const (
 	MaxNodes = 100_000
 	MaxDepth = 64
-	MaxText  = 16 << 20
+	MaxText  = 4 << 20
 )
 
 type builder struct {

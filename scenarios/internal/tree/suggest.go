@@ -2,6 +2,7 @@ package tree
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
@@ -18,6 +19,9 @@ func Closest(word string, choices []string) string {
 		distance := levenshtein.Distance(a, b, nil)
 		if min(len(a), len(b)) >= 4 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
 			distance = min(distance, 2)
+		}
+		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+			distance = 1 // two letters changed places
 		}
 		if distance < bestDistance && distance*2 <= max(len(a), len(b)) {
 			best, bestDistance = choice, distance
