@@ -159,7 +159,8 @@ func (e *expansion) expand(text string) (value, error) {
 			continue
 		}
 		if e.budget < 0 {
-			return value{}, errReported
+			problems = append(problems, errReported)
+			break
 		}
 		v, err := e.lookup(part)
 		text := v.String()

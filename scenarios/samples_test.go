@@ -139,8 +139,8 @@ func keysIn(t *testing.T, schema *jsonschema.Schema, path string, keys map[strin
 	for _, form := range schema.AnyOf {
 		keysIn(t, form, path, keys)
 	}
-	for _, inner := range []any{schema.Items, schema.AdditionalProperties} {
-		if inner, ok := inner.(*jsonschema.Schema); ok {
+	for _, inner := range []any{schema.Ref, schema.Items, schema.AdditionalProperties} {
+		if inner, ok := inner.(*jsonschema.Schema); ok && inner != nil {
 			keysIn(t, inner, path, keys)
 		}
 	}

@@ -11,6 +11,7 @@ type Schema struct {
 	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`
 
+	Ref   string    `json:"$ref,omitempty"`
 	Type  []string  `json:"type,omitempty"`
 	AnyOf []*Schema `json:"anyOf,omitempty"`
 	Enum  []string  `json:"enum,omitempty"`
@@ -28,6 +29,8 @@ type Schema struct {
 	MinProperties        int                `json:"minProperties,omitempty"`
 	MaxProperties        int                `json:"maxProperties,omitempty"`
 
+	Definitions map[string]*Schema `json:"definitions,omitempty"`
+
 	// rejectsAll makes this the schema false.
 	rejectsAll bool
 }
@@ -43,11 +46,15 @@ func (s *Schema) MarshalJSON() ([]byte, error) {
 
 // SchemaOf describes what [Decode] accepts for T. It is looser than Decode, which also knows the rules across keys.
 func SchemaOf[T any](union Union) *Schema {
-	return describer{union: union}.value(reflect.TypeFor[T](), options{})
+	d := describer{union: union, definitions: map[string]*Schema{}}
+	schema := d.structure(reflect.TypeFor[T]())
+	schema.Definitions = d.definitions
+	return schema
 }
 
 type describer struct {
-	union Union
+	union       Union
+	definitions map[string]*Schema
 	// whole is set inside lists. Elsewhere another file may be merged in, and give the required keys.
 	whole bool
 }
@@ -66,7 +73,7 @@ func (d describer) value(t reflect.Type, o options) *Schema {
 	}
 	switch shape := shapeOf(t); {
 	case t == d.union.Type:
-		return d.variants()
+		return d.define(t, func(reflect.Type) *Schema { return d.variants() })
 	case shape == mapShape, o.named:
 		return &Schema{Type: []string{"object"}, AdditionalProperties: d.value(t.Elem(), options{})}
 	case shape == jsonShape:
@@ -74,13 +81,25 @@ func (d describer) value(t reflect.Type, o options) *Schema {
 	case shape == commandShape:
 		return &Schema{Type: append(anyScalar().Type, "array"), Items: anyScalar()}
 	case shape == structShape:
-		return d.structure(t)
+		return d.define(t, d.structure)
 	case shape == listShape:
-		single := d.value(t.Elem(), o)
 		d.whole = true
-		return anyOf(&Schema{Type: []string{"array"}, Items: d.value(t.Elem(), o)}, single)
+		item := d.value(t.Elem(), o)
+		return anyOf(&Schema{Type: []string{"array"}, Items: item}, item)
 	}
 	return scalarSchema(t, o)
+}
+
+// define describes a type once, and refers to it. The reference is wrapped, since draft 7 ignores keys beside one.
+func (d describer) define(t reflect.Type, describe func(reflect.Type) *Schema) *Schema {
+	name := t.String()
+	if !d.whole {
+		name += ".partial"
+	}
+	if d.definitions[name] == nil {
+		d.definitions[name] = describe(t)
+	}
+	return anyOf(&Schema{Ref: "#/definitions/" + name})
 }
 
 func closedObject() *Schema {

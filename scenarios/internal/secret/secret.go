@@ -17,19 +17,6 @@ const Mask = "REDACTED"
 const minLength = 4
 
 var (
-	wordBreak  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	nonWord    = regexp.MustCompile(`[^a-z0-9]+`)
-	secretWord = regexp.MustCompile(`(token|secrets?|password|passwd|passphrase|credentials?|authorization|cookies?|apikey|signature)_|_(auth|pass|pw|jwt|sig|bearer|session|sessionid)_|._(key|pwd)_`)
-	aboutIt    = regexp.MustCompile(`_(url|uri|host|port|addr|address|endpoint|path|file|dir|name|user|username|type|method|mode|header|ttl|timeout|expiry|length|size|enabled|required|service|provider|store|prefix|sock|ms|seconds)_$|(idempotency|cache|partition|public|sort|primary)_key_$`)
-)
-
-// Named reports whether a header, variable or parameter with this name holds a secret.
-func Named(name string) bool {
-	words := nonWord.ReplaceAllString("_"+strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2"))+"_", "_")
-	return secretWord.MatchString(words) && !aboutIt.MatchString(words)
-}
-
-var (
 	scheme     = regexp.MustCompile(`(?i)^(bearer|basic|token|digest|apikey) +`)
 	assignment = regexp.MustCompile(`(?i)([\w-]+)["']?(?:=|: +|:["'])["']?(?:(?:bearer|basic|token) +)?`)
 	bareValue  = regexp.MustCompile(`^[^\s"'&;,{}\\]+`)
@@ -40,7 +27,7 @@ var (
 func Find(name, value string) []string {
 	var found []string
 	// A URL under a name such as "auth" is an address. What is secret in it is found below.
-	if Named(name) && !strings.Contains(value, "://") {
+	if IsName(name) && !strings.Contains(value, "://") {
 		found = append(found, scheme.ReplaceAllString(strings.TrimSpace(value), ""))
 		if strings.Contains(strings.ToLower(name), "cookie") {
 			for cookie := range strings.SplitSeq(value, ";") {
@@ -63,7 +50,7 @@ func embedded(value string) []string {
 		found = append(found, cmp.Or(match[1:]...))
 	}
 	for _, match := range assignment.FindAllStringSubmatchIndex(value, -1) {
-		if Named(value[match[2]:match[3]]) {
+		if IsName(value[match[2]:match[3]]) {
 			content := bareValue.FindString(value[match[1]:min(len(value), match[1]+8192)])
 			if !strings.HasPrefix(content, "$") && !strings.Contains(content, "://") {
 				found = append(found, content)
