@@ -1,0 +1,47 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The fields of /proc/PID/stat that follow the command's name.
+const (
+	parentField = 1
+	userField   = 11
+	systemField = 12
+	rssField    = 21
+	tick        = 10 * time.Millisecond
+)
+
+type usage struct {
+	cpu time.Duration
+	rss int
+}
+
+// usage adds up the process and its children, such as nginx's workers.
+func (p *process) usage() (total usage) {
+	files, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is valid
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			continue // it has ended
+		}
+		fields := strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:]))
+		number := func(field int) int {
+			n, _ := strconv.Atoi(fields[field])
+			return n
+		}
+		if file == fmt.Sprintf("/proc/%d/stat", p.pid) || number(parentField) == p.pid {
+			total.cpu += time.Duration(number(userField)+number(systemField)) * tick
+			total.rss += number(rssField) * os.Getpagesize()
+		}
+	}
+	return total
+}
