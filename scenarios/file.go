@@ -46,8 +46,8 @@ func Load(path string, o Options) (*File, error) {
 // Parse is [Load] for a file whose content is at hand. The path names it in errors and gives its folder.
 func Parse(path string, data []byte, o Options) (*File, error) {
 	var problems tree.Problems
-	reader := &reader{problems: &problems}
-	root := reader.read(path, data)
+	r := &reader{problems: &problems}
+	root := r.read(path, data)
 	if root == nil {
 		return nil, problems.Err(nil)
 	}
@@ -60,7 +60,7 @@ func Parse(path string, data []byte, o Options) (*File, error) {
 	}
 	f.used, f.ports, f.usesTLS = expanded.used, expanded.ports, expanded.runValues["tls.ca"]
 	f.usesAlerts = expanded.runValues["alerts.url"] || slices.ContainsFunc(scenario.Expectations(), isAlertCheck)
-	if f.source, err = maskedSource(root, expanded, scenario.secrets, reader.files == 1); err != nil {
+	if f.source, err = maskedSource(root, expanded, scenario.secrets, r.files == 1); err != nil {
 		return nil, err
 	}
 	return f, nil

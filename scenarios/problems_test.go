@@ -30,6 +30,8 @@ func TestRefusesBadYAML(t *testing.T) {
 	testRefusals(t, "version: 1\n", "\n", []refusal{
 		{"phases:\n‸\t- for: 1s", "tabs"},
 		{"phases:\n  - for: 1s\n‸\u00a0\u00a0  name: a\n   x: 1", "no-break spaces"},
+		{"vars:\n  a:‸\u00a0b\n  c: d", "no-break spaces"},
+		{"‸```", "Markdown fence"},
 		{"proxies: {a: {upstream: ‸${env.A}}}", "${…} needs quotes"},
 		{"proxies:\n  a: {stub: 200,\n    listen: \"${x}\", cors: ‸${env.A}}\nname: a", "${…} needs quotes"},
 		{"traffic: {a: {request: /a‸?q=1}}", "with ? needs quotes"},

@@ -79,14 +79,15 @@ func under(path []string, keys ...string) bool {
 // maskedSource returns the text of a tree without its literal secrets, keeping the lines if it came of one file.
 func maskedSource(root *tree.Node, e *expansion, secrets []string, oneFile bool) ([]byte, error) {
 	masked := root.Clone()
+	everySecret := secret.Hider(secrets)
 	var edits []tree.Edit
 	for path, n := range masked.Walk() {
-		hidden := slices.Concat(e.secretsAt[n.Pos], secretsIn(path, n))
+		text := mask(n.Text, secret.Hider(slices.Concat(e.secretsAt[n.Pos], secretsIn(path, n))))
 		// Elsewhere a password that is also a name, as postgres often is, must stay.
 		if under(path, "vars", "env", "files", "body", "command", "run", "undo") {
-			hidden = append(hidden, secrets...)
+			text = mask(text, everySecret)
 		}
-		if text := mask(n.Text, secret.Tidy(hidden)); n.Kind == tree.Scalar && text != n.Text {
+		if n.Kind == tree.Scalar && text != n.Text {
 			edits = append(edits, tree.Edit{Pos: n.Pos, Old: n.Text, New: text})
 			n.Text = text
 		}
@@ -95,7 +96,7 @@ func maskedSource(root *tree.Node, e *expansion, secrets []string, oneFile bool)
 		lines := tree.Rewrite(root.File.Lines, edits)
 		for i, line := range lines {
 			if start := strings.Index(" "+line, " #"); start >= 0 {
-				lines[i] = line[:start] + secret.Blot(line[start:], secrets)
+				lines[i] = line[:start] + secret.Blot(everySecret.Replace(line[start:]), nil)
 			}
 		}
 		text := []byte(strings.Join(lines, "\n"))
@@ -106,12 +107,12 @@ func maskedSource(root *tree.Node, e *expansion, secrets []string, oneFile bool)
 	return masked.Encode()
 }
 
-func mask(text string, secrets []string) string {
+func mask(text string, hider *strings.Replacer) string {
 	return subst.MapLiterals(text, func(name, literal string) string {
 		// A default is there even when it is not used.
 		if name != "" {
-			literal = secret.Hide(literal, secret.Find(settingName(name), literal))
+			literal = secret.Hider(secret.Find(settingName(name), literal)).Replace(literal)
 		}
-		return secret.Hide(literal, secrets)
+		return hider.Replace(literal)
 	})
 }

@@ -44,7 +44,7 @@ func (d *Decoder) decode(n *tree.Node, v reflect.Value, o options) {
 		v = v.Elem()
 	}
 	switch shape := shapeOf(v.Type()); {
-	case n.Kind == tree.Broken:
+	case n.Kind == tree.Broken, d.Problems.Full():
 		n.Flawed = true
 	case n.Kind == tree.Null:
 		d.refuseNull(n)

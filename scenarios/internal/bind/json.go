@@ -30,7 +30,7 @@ func (d *Decoder) writeJSON(out *bytes.Buffer, n *tree.Node) {
 		d.writeChildren(out, n, '{', '}')
 	case n.Kind == tree.List:
 		d.writeChildren(out, n, '[', ']')
-	case n.Kind == tree.Broken:
+	case n.Kind == tree.Broken, d.Problems.Full():
 		n.Flawed = true
 	case n.Kind == tree.Null && n.Text == "":
 		d.refuseNull(n)

@@ -51,6 +51,10 @@ var synonyms = map[string][]string{
 
 // refuseKey reports an unknown key, and returns the one that was probably meant.
 func (d *Decoder) refuseKey(n, entry *tree.Node, keys []string) string {
+	if d.Problems.Full() {
+		n.Flawed = true
+		return ""
+	}
 	meant := tree.Closest(entry.Key, keys)
 	if i := slices.IndexFunc(synonyms[entry.Key], func(key string) bool { return slices.Contains(keys, key) }); i >= 0 {
 		meant = synonyms[entry.Key][i]

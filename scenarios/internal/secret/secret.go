@@ -72,13 +72,14 @@ func Tidy(secrets []string) []string {
 	return slices.Compact(secrets)
 }
 
-// Hide puts [Mask] in place of the secrets in a message, which may have quoted them.
-func Hide(message string, secrets []string) string {
-	for _, s := range secrets {
+// Hider puts [Mask] in place of the secrets in a text, which may have quoted them.
+func Hider(secrets []string) *strings.Replacer {
+	var pairs []string
+	for _, s := range Tidy(slices.Clone(secrets)) {
 		quoted := strconv.Quote(s)
-		message = strings.ReplaceAll(strings.ReplaceAll(message, quoted[1:len(quoted)-1], Mask), s, Mask)
+		pairs = append(pairs, quoted[1:len(quoted)-1], Mask, s, Mask)
 	}
-	return message
+	return strings.NewReplacer(pairs...)
 }
 
 // Blot stars out the secrets in a line of a file, and any others that it seems to hold, keeping its columns.

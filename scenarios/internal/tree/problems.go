@@ -34,6 +34,9 @@ func (p *Problems) Add(pos Pos, format string, args ...any) {
 	}
 }
 
+// Full reports that no more problems are listed, so that none need be looked for.
+func (p *Problems) Full() bool { return p.overflow }
+
 // Err lists the problems in the order of their lines, without the secrets. It is nil if there are none.
 func (p *Problems) Err(secrets []string) error {
 	if len(p.list) == 0 {
@@ -43,8 +46,9 @@ func (p *Problems) Err(secrets []string) error {
 		return cmp.Or(cmp.Compare(a.File.Path, b.File.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	var parts []string
+	hider := secret.Hider(secrets)
 	for _, each := range p.list {
-		parts = append(parts, each.describe(secrets))
+		parts = append(parts, each.describe(hider, secrets))
 	}
 	if p.overflow {
 		parts = append(parts, fmt.Sprintf("stopped after %d problems", MaxProblems))
@@ -52,8 +56,8 @@ func (p *Problems) Err(secrets []string) error {
 	return errors.New(strings.Join(parts, "\n"))
 }
 
-func (p problem) describe(secrets []string) string {
-	message := printable(secret.Hide(p.message, secrets))
+func (p problem) describe(hider *strings.Replacer, secrets []string) string {
+	message := printable(hider.Replace(p.message))
 	if len(message) > 600 {
 		message = slices.Concat(message[:300], []rune("…"), message[len(message)-300:])
 	}

@@ -16,7 +16,8 @@ var causes = []struct {
 	{regexp.MustCompile(`UTF-8|Unicode`), regexp.MustCompile(`(\x{FFFD})`), "this is not UTF-8 text; save the file as UTF-8"},
 	{regexp.MustCompile(`control char`), regexp.MustCompile(`([^\t\P{Cc}])`), "there is a control character here; remove it, and save the file as UTF-8"},
 	{anyMessage, regexp.MustCompile(`^[ -]*(\t)`), "YAML cannot be indented with tabs; use spaces"},
-	{anyMessage, noBreakIndent, "this line is indented with no-break spaces, as when copied from a web page; use plain spaces"},
+	{anyMessage, noBreakSpace, "YAML does not take no-break spaces for spaces, and text copied from a web page has them; use plain ones"},
+	{anyMessage, regexp.MustCompile("^(```)"), "this is a Markdown fence; remove the lines that start with ```"},
 	{regexp.MustCompile(`expected ','`), regexp.MustCompile(outsideQuotes + `(\$\{)`), `inside braces or brackets, a value with ${…} needs quotes, as in {url: "${proxy.pay.url}"}`},
 	{regexp.MustCompile(`expected ','`), regexp.MustCompile(outsideQuotes + `(\?)`), `inside braces or brackets, a value with ? needs quotes, as in {path: "/search?q=1"}`},
 	{regexp.MustCompile(`alphabetic|unknown anchor`), regexp.MustCompile(outsideQuotes + `(\*)`), `YAML reads a leading * as an alias, and no such anchor is defined above; if it is text, quote it, as in "*.png"`},
@@ -34,17 +35,17 @@ var causes = []struct {
 const outsideQuotes = `^(?:[^"']|"[^"]*"|'[^']*')*?`
 
 var (
-	anyMessage    = regexp.MustCompile(``)
-	noBreakIndent = regexp.MustCompile(`^ *(\x{A0})`)
-	firstWord     = regexp.MustCompile(`(\S)`)
-	parserPrefix  = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	anyMessage   = regexp.MustCompile(``)
+	noBreakSpace = regexp.MustCompile(`^ *(?:-|(?:- +)?[\w.-]+:)?(\x{A0})`)
+	firstWord    = regexp.MustCompile(`(\S)`)
+	parserPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 )
 
 func explainSyntax(file *File, err error, problems *Problems) {
 	message := parserPrefix.ReplaceAllString(err.Error(), "")
 	pos := Pos{file, failingLine(file, err), 1}
 	// The parser takes no-break spaces for part of a key, and stumbles only further down.
-	if i := slices.IndexFunc(file.Lines[:pos.Line], noBreakIndent.MatchString); i >= 0 {
+	if i := slices.IndexFunc(file.Lines[:pos.Line], noBreakSpace.MatchString); i >= 0 {
 		pos.Line = i + 1
 	}
 	line := pos.Rest()
