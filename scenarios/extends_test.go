@@ -49,7 +49,7 @@ func TestExtendsProblems(t *testing.T) {
 	files := map[string]string{
 		"a.yaml": "extends: b.yaml", "b.yaml": "extends: ./a.yaml",
 		"lost.yaml": "extends: nowhere.yaml", "folder.yaml": "extends: .",
-		"child.yaml": "extends: typo.yaml", "typo.yaml": "\nnmae: a",
+		"child.yaml": "extends: typo.yaml", "typo.yaml": "\nnaem: a",
 		"wide.yaml": "extends: [" + strings.Repeat("deep20.yaml, ", 40) + "]", "deep20.yaml": "name: a",
 	}
 	for i := range 20 {
@@ -60,7 +60,7 @@ func TestExtendsProblems(t *testing.T) {
 		"a.yaml":      "b.yaml:1:10: extends: the files form a cycle: a.yaml extends b.yaml extends a.yaml",
 		"lost.yaml":   "lost.yaml:1:10: extends: cannot read nowhere.yaml",
 		"folder.yaml": "folder.yaml:1:10: extends: cannot read .",
-		"child.yaml":  `typo.yaml:2:1: unknown key "nmae"`,
+		"child.yaml":  `typo.yaml:2:1: unknown key "naem"`,
 		"deep0.yaml":  "deep16.yaml:1:10: extends: this passes the limit of 16 levels",
 		"wide.yaml":   "or 32 files",
 	} {

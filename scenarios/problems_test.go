@@ -198,7 +198,7 @@ func TestReportsAllProblemsInOrder(t *testing.T) {
 	_, err := scenarios.Parse("s.yaml", []byte(`traffic: {café: {request: /}}
 phases:
   - for: 5
-    nmae: a
+    naem: a
     for: 6s
 `), scenarios.Options{})
 	equal(t, err.Error(), `s.yaml:1:27: request: a path needs a target to start from; add one at the top level, such as target: http://127.0.0.1:8080, or give a whole URL
@@ -207,8 +207,8 @@ phases:
 s.yaml:3:10: for: 5 needs a unit, as in 5s or 5ms
     3 |   - for: 5
       |          ^
-s.yaml:4:5: unknown key "nmae" in phases; did you mean "name"?
-    4 |     nmae: a
+s.yaml:4:5: unknown key "naem" in phases; did you mean "name"?
+    4 |     naem: a
       |     ^
 s.yaml:5:5: duplicate key "for"; it is already on line 3
     5 |     for: 6s

@@ -64,13 +64,14 @@ func (p problem) describe(hider *strings.Replacer, secrets []string) string {
 	if p.Line < 1 || p.Line > len(p.File.Lines) {
 		return fmt.Sprintf("%s: %s", p.File.Path, string(message))
 	}
-	line, caret := excerpt(printable(secret.Blot(p.File.Lines[p.Line-1], secrets)), p.Column-1)
+	// The first cut is wide enough to keep whole any secret that reaches into the second.
+	line, caret := excerpt([]rune(p.File.Lines[p.Line-1]), p.Column-1, 8000)
+	line, caret = excerpt(printable(secret.Blot(line, secrets)), caret, 100)
 	return fmt.Sprintf("%s:%d:%d: %s\n%5[2]d | %[5]s\n      | %[6]s^", p.File.Path, p.Line, p.Column, string(message), line, strings.Repeat(" ", caret))
 }
 
 // excerpt cuts a long line down to the part around a column, and returns where the column is in it.
-func excerpt(line []rune, column int) (string, int) {
-	const reach = 100
+func excerpt(line []rune, column, reach int) (string, int) {
 	column = max(0, min(column, len(line)))
 	from, to := max(0, column-reach), min(len(line), column+reach)
 	return string(line[from:to]), column - from
