@@ -57,9 +57,6 @@ func secretsIn(path []string, n *tree.Node) []string {
 		if under(path[min(2, len(path)):], "stub") {
 			return nil
 		}
-		if under(path, "tls", "upstream_tls") {
-			return secret.Find("", n.Text) // key names a file
-		}
 	case "setup":
 		if under(path, "capture") {
 			return nil
