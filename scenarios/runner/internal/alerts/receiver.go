@@ -1,0 +1,86 @@
+// Package alerts records the alerts that are delivered to the built-in receiver, and those that servers list.
+package alerts
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/gorilla/mux"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/scenarios/runner/internal/record"
+)
+
+const (
+	maxPayload = 4 << 20
+	maxAlerts  = 100_000
+	maxErrors  = 10
+	routes     = "post to /webhook/RECEIVER, /slack/RECEIVER or /pagerduty/RECEIVER"
+)
+
+// payload is a notification in one sender's format.
+type payload interface {
+	// alerts lists what it tells of, with Since on the run's clock.
+	alerts(*record.Recorder) ([]history.Alert, error)
+	// acknowledge answers as the real service would, since senders repeat what they think has failed.
+	acknowledge(http.ResponseWriter)
+}
+
+// Receiver stands in for the places that alerts are sent to.
+type Receiver struct {
+	server *http.Server
+	log    sourceLog
+}
+
+// Serve takes deliveries on listener until Close.
+func Serve(listener net.Listener, recorder *record.Recorder) *Receiver {
+	r := &Receiver{log: newSourceLog(recorder, "receiver")}
+	incidents := &incidents{open: map[string][]history.Alert{}}
+	router := mux.NewRouter()
+	for source, newPayload := range map[string]func() payload{
+		"webhook":   func() payload { return &webhook{} },
+		"slack":     func() payload { return &slackMessage{} },
+		"pagerduty": func() payload { return &pagerDutyEvent{incidents: incidents} },
+	} {
+		// Some senders add the real service's own path, such as /v2/enqueue.
+		router.Handle("/"+source+"/{receiver}{rest:(?:/.*)?}", r.handler(source, newPayload)).Methods(http.MethodPost, http.MethodPut)
+	}
+	router.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.Method == http.MethodPost {
+			r.log.failed(fmt.Errorf("a delivery to %s: %s", request.URL.Path, routes))
+		}
+		http.Error(w, routes, http.StatusNotFound)
+	})
+	r.server = &http.Server{Handler: router, ReadTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
+	go func() { _ = r.server.Serve(listener) }() // It returns once closed.
+	return r
+}
+
+// Close stops listening.
+func (r *Receiver) Close() error { return r.server.Close() }
+
+func (r *Receiver) handler(source string, newPayload func() payload) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		message := newPayload()
+		var alerts []history.Alert
+		err := json.NewDecoder(http.MaxBytesReader(w, request.Body, maxPayload)).Decode(message)
+		if err == nil {
+			alerts, err = message.alerts(r.log.recorder)
+		}
+		if err != nil {
+			r.log.failed(fmt.Errorf("a delivery to %s could not be read: %w", request.URL.Path, err))
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		for _, alert := range alerts {
+			alert.Source, alert.Stage, alert.Receiver = source, history.Delivered, mux.Vars(request)["receiver"]
+			r.log.saw(alert)
+		}
+		message.acknowledge(w)
+	}
+}

@@ -1,0 +1,52 @@
+// Package ports finds ports that stay free until a service gets round to using them.
+package ports
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strconv"
+)
+
+// The range lies below the ports that systems hand to outgoing connections and to listeners on port 0,
+// since those could take a port while its service is starting, restarting or refusing connections.
+const (
+	first    = 10000
+	count    = 10000
+	attempts = 200
+)
+
+// Reservations holds ports against other runs, in this process or another.
+type Reservations struct {
+	claims []io.Closer
+}
+
+// Reserve returns a TCP port that is free on host.
+func (r *Reservations) Reserve(host string) (string, error) {
+	var err error
+	for range attempts {
+		port := first + rand.N(count)
+		// A UDP socket on a twin port is the claim: it leaves the port itself free, and vanishes with the process.
+		var claim net.PacketConn
+		if claim, err = net.ListenPacket("udp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port+count))); err != nil {
+			continue
+		}
+		var trial net.Listener
+		if trial, err = net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port))); err != nil {
+			_ = claim.Close()
+			continue
+		}
+		r.claims = append(r.claims, claim)
+		return strconv.Itoa(port), trial.Close()
+	}
+	return "", fmt.Errorf("found no free port: %w", err)
+}
+
+// Release gives up all reservations.
+func (r *Reservations) Release() {
+	for _, claim := range r.claims {
+		_ = claim.Close()
+	}
+	r.claims = nil
+}

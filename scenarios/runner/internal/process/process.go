@@ -1,0 +1,165 @@
+// Package process runs other programs so that none of their descendants outlives the runner.
+package process
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+
+	"github.com/chaos/chaos/scenarios"
+)
+
+// tagVariable marks all descendants of a process, also those that leave its group.
+const tagVariable = "CHAOS_PROCESS"
+
+// outputWait bounds the wait for last words, since a background child can hold the output open for good.
+const outputWait = 500 * time.Millisecond
+
+// Spec says what to run.
+type Spec struct {
+	Command scenarios.Command
+	Dir     string
+	// Env is added to the runner's environment.
+	Env map[string]string
+	// Output gets both streams, unless Stdout is set.
+	Output, Stdout io.Writer
+}
+
+// Process is a program in a process group of its own.
+type Process struct {
+	cmd    *exec.Cmd
+	tag    string
+	will   *Will
+	exited chan struct{}
+	// silent is closed once no process holds the output open any more.
+	silent chan struct{}
+}
+
+var running sync.Map // of *Process
+
+// Start starts a program. The caller must call Stop or Kill, even after it has exited.
+func Start(spec Spec) (*Process, error) {
+	p := &Process{cmd: command(spec), tag: tagVariable + "=" + rand.Text(), exited: make(chan struct{}), silent: make(chan struct{})}
+	p.cmd.Env = append(p.cmd.Env, p.tag)
+	// The pipes are ours rather than exec's, so that the exit is seen at once while children keep printing.
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	p.cmd.Stdout, p.cmd.Stderr = writer, writer
+	if spec.Stdout != nil {
+		p.cmd.Stdout, p.cmd.WaitDelay = spec.Stdout, outputWait
+	}
+	if err := p.cmd.Start(); err != nil {
+		_ = reader.Close()
+		return nil, err
+	}
+	go func() {
+		defer close(p.silent)
+		defer reader.Close()
+		_, _ = io.Copy(spec.Output, reader)
+	}()
+	go func() {
+		defer close(p.exited)
+		_ = p.cmd.Wait() // Status tells how it went.
+	}()
+	if p.will, err = p.willToKill(); err != nil {
+		p.Kill()
+		return nil, err
+	}
+	running.Store(p, nil)
+	return p, nil
+}
+
+func command(spec Spec) *exec.Cmd {
+	cmd := platformCommand(spec.Command)
+	cmd.Dir = spec.Dir
+	cmd.Env = cmd.Environ()
+	for name, value := range spec.Env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	return cmd
+}
+
+// Exited is closed when the program itself has exited.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Status waits for the program to exit and for its last output, and tells how it ended.
+func (p *Process) Status() *os.ProcessState {
+	<-p.exited
+	await(p.silent, outputWait)
+	return p.cmd.ProcessState
+}
+
+// Stop asks the program and its descendants to end, and kills what is left after grace.
+func (p *Process) Stop(grace time.Duration) {
+	deadline := time.Now().Add(grace)
+	p.terminate()
+	await(p.exited, grace)
+	await(p.silent, time.Until(deadline))
+	p.Kill()
+}
+
+// Kill ends the program and its descendants at once.
+func (p *Process) Kill() {
+	p.kill()
+	p.Status()
+	p.disown()
+}
+
+func (p *Process) disown() {
+	running.Delete(p)
+	p.will.Revoke()
+}
+
+// KillAll kills everything that Start started.
+func KillAll() {
+	for p := range running.Range {
+		p.(*Process).kill()
+	}
+}
+
+// Run runs a program to its end, or kills it when ctx ends. What it leaves running in the background
+// is spared, since an undo command may well start a daemon. The error is an *ExitError for a non-zero exit.
+func Run(ctx context.Context, spec Spec) error {
+	p, err := Start(spec)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-p.exited:
+	case <-ctx.Done():
+		p.Kill()
+		return context.Cause(ctx)
+	}
+	defer p.disown()
+	if status := p.Status(); !status.Success() {
+		return &exec.ExitError{ProcessState: status}
+	}
+	return nil
+}
+
+// RunWithin is Run with a time limit, and with the end of the output in its error.
+func RunWithin(ctx context.Context, limit time.Duration, spec Spec) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was still running after %v", limit))
+	defer cancel()
+	var tail Tail
+	spec.Output = &tail
+	if err := Run(ctx, spec); err != nil {
+		return fmt.Errorf("%w%s", err, tail.Quoted())
+	}
+	return nil
+}
+
+func await(event <-chan struct{}, limit time.Duration) {
+	select {
+	case <-event:
+	case <-time.After(limit):
+	}
+}

@@ -1,0 +1,81 @@
+//go:build unix
+
+package process
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"github.com/chaos/chaos/scenarios"
+)
+
+const shell = "/bin/sh"
+
+func arguments(c scenarios.Command) []string {
+	if c.Shell != "" {
+		return []string{shell, "-c", c.Shell}
+	}
+	return c.Args
+}
+
+func platformCommand(c scenarios.Command) *exec.Cmd {
+	args := arguments(c)
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return cmd
+}
+
+// Pause freezes the program and its descendants.
+func (p *Process) Pause() error { return p.signal(syscall.SIGSTOP) }
+
+// Resume undoes Pause.
+func (p *Process) Resume() error { return p.signal(syscall.SIGCONT) }
+
+func (p *Process) terminate() {
+	_ = p.signal(syscall.SIGTERM)
+	_ = p.Resume() // A frozen process would not act on the signal.
+}
+
+func (p *Process) kill() { _ = p.signal(syscall.SIGKILL) }
+
+func (p *Process) signal(signal syscall.Signal) error {
+	group := p.cmd.Process.Pid
+	err := syscall.Kill(-group, signal)
+	for _, pid := range p.tagged() {
+		if other, _ := syscall.Getpgid(pid); other != group && syscall.Kill(pid, signal) == nil {
+			err = nil
+		}
+	}
+	return err
+}
+
+// tagged finds the descendants by their environment. It finds none where there is no /proc.
+func (p *Process) tagged() (pids []int) {
+	files, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, file := range files {
+		if environment, _ := os.ReadFile(file); bytes.Contains(environment, []byte(p.tag)) {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// killScript does what kill does, for when the runner no longer can.
+const killScript = `kill -s KILL -- "-$1"
+for file in $(grep -laF -- "$2" /proc/[0-9]*/environ); do pid=${file#/proc/}; kill -s KILL "${pid%/environ}"; done`
+
+func (p *Process) willToKill() (*Will, error) {
+	return NewWill(Spec{Command: scenarios.Command{Args: []string{shell, "-c", killScript, "chaos", strconv.Itoa(p.cmd.Process.Pid), p.tag}}})
+}
+
+// executorScript waits on a pipe from the runner: a line revokes the will, and the pipe's end means that the runner died.
+const executorScript = `read -r revoked || exec "$@"`
+
+func executor(c scenarios.Command) (scenarios.Command, bool) {
+	return scenarios.Command{Args: append([]string{shell, "-c", executorScript, "chaos-cleanup"}, arguments(c)...)}, true
+}

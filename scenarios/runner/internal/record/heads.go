@@ -1,0 +1,78 @@
+package record
+
+import (
+	"strings"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/faultproxy"
+	"github.com/chaos/chaos/scenarios/runner/internal/redact"
+)
+
+// omitted stands for a value that differs on every call and that no check compares.
+const omitted = "[omitted]"
+
+var uniqueHeaders = map[string]bool{
+	"traceparent": true, "tracestate": true, "baggage": true, "b3": true, "x-b3-traceid": true, "x-b3-spanid": true,
+	"x-b3-parentspanid": true, "x-amzn-trace-id": true, "x-cloud-trace-context": true, "sentry-trace": true,
+	"uber-trace-id": true, "x-datadog-trace-id": true, "x-datadog-parent-id": true,
+	"idempotency-key": true, "x-idempotency-key": true,
+}
+
+func (r *Recorder) cleanHeader(name, value string) string {
+	switch {
+	case uniqueHeaders[strings.ToLower(name)]:
+		return omitted
+	case redact.IsCredential(name):
+		return r.redactor.Mask(value)
+	}
+	return r.Redact(value)
+}
+
+type headKey struct {
+	proxy, replica, method, host, path, header string
+	grpc, headerLost                     bool
+}
+
+// headStore keeps one copy of each distinct head, within the budget for headers.
+type headStore struct {
+	known map[headKey]*history.Head
+	bytes int
+}
+
+func (l *callLog) head(source *source, call *faultproxy.Call, requests []int) *history.Head {
+	generalise := func(text string) string {
+		if len(requests) != 1 {
+			return text
+		}
+		return l.recorder.generalise(text, requests[0])
+	}
+	var header strings.Builder
+	header.Grow(len(call.Header))
+	for name, value := range call.Header.All() {
+		writeHeaderLine(&header, name, l.recorder.cleanHeader(name, generalise(value)))
+	}
+	return l.heads.share(headKey{
+		proxy: source.proxy, replica: source.replica, method: call.Method, host: call.Host, grpc: call.Protocol == faultproxy.GRPC,
+		path: l.recorder.redactor.URL(generalise(call.Path)), header: header.String(),
+	})
+}
+
+func (s *headStore) share(key headKey) *history.Head {
+	if s.known[key] == nil && s.bytes > headerBudget {
+		key.header, key.headerLost = "", true
+	}
+	if known := s.known[key]; known != nil {
+		return known
+	}
+	// These may be slices of the whole request head, credentials included.
+	key.method, key.host, key.path = strings.Clone(key.method), strings.Clone(key.host), strings.Clone(key.path)
+	head := &history.Head{
+		Proxy: key.proxy, Replica: key.replica, Method: key.method, Host: key.host, Path: key.path, GRPC: key.grpc,
+		Header: parseHeaderLines(key.header), HeaderLost: key.headerLost,
+	}
+	if s.bytes < 2*headerBudget {
+		s.bytes += len(key.path) + 2*len(key.header) + entryCost
+		s.known[key] = head
+	}
+	return head
+}

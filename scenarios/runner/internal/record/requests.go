@@ -1,0 +1,119 @@
+package record
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/chaos/chaos/assert/history"
+)
+
+const (
+	// A run keeps this much of distinct headers and of distinct bodies; equal ones cost nothing.
+	headerBudget = 32 << 20
+	bodyBudget   = 96 << 20
+	// entryCost is roughly what a record and its maps take beside their text.
+	entryCost = 600
+)
+
+// BeginRequest records a request that is about to be sent, and gives it its ID.
+func (r *Recorder) BeginRequest(traffic string, due history.Time) history.Request {
+	return r.addRequest(history.Request{Traffic: traffic, Due: due, Sent: r.Now(), Outcome: history.Pending})
+}
+
+func (r *Recorder) addRequest(request history.Request) history.Request {
+	r.queueMu.Lock()
+	defer r.queueMu.Unlock()
+	r.requests++
+	request.ID = r.requests
+	r.enqueue(func(h *history.History) { h.Requests = append(h.Requests, request) })
+	return request
+}
+
+// EndRequest records how a request ended, at its End, and returns the record.
+func (r *Recorder) EndRequest(request history.Request, response history.Response) history.Request {
+	clean := func(text string) string { return r.Redact(r.generalise(text, request.ID)) }
+	response.Body, response.Error = clean(response.Body), clean(response.Error)
+	var head strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(response.Header)) {
+		if name == "Date" {
+			continue
+		}
+		for _, value := range response.Header[name] {
+			writeHeaderLine(&head, name, r.cleanHeader(name, r.generalise(value, request.ID)))
+		}
+	}
+	request.Response = r.responses.share(response, head.String())
+	r.Update(func(h *history.History) { h.Requests[request.ID-1] = request })
+	return request
+}
+
+type responseKey struct {
+	status                int
+	grpc, head, body, err string
+	partial, headerLost   bool
+}
+
+// responseStore keeps one copy of each distinct response, within the budgets.
+type responseStore struct {
+	mu                     sync.Mutex
+	known                  map[responseKey]*history.Response
+	bodies                 map[string]string
+	headerBytes, bodyBytes int
+}
+
+func (s *responseStore) share(response history.Response, head string) *history.Response {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var kept bool
+	if response.Body, kept = s.shareText(response.Body); !kept {
+		response.Partial = true
+	}
+	if response.Error, kept = s.shareText(response.Error); !kept {
+		response.Error = "(not kept)"
+	}
+	key := responseKey{response.Status, response.GRPC, head, response.Body, response.Error, response.Partial, response.HeaderLost}
+	if s.known[key] == nil && s.headerBytes > headerBudget {
+		key.head, key.headerLost, response.HeaderLost = "", true, true
+	}
+	if known := s.known[key]; known != nil && response.Screenshot == nil {
+		return known
+	}
+	s.headerBytes += 2*len(key.head) + entryCost
+	shared := response
+	shared.Header = parseHeaderLines(key.head)
+	s.known[key] = &shared
+	return &shared
+}
+
+func (s *responseStore) shareText(text string) (shared string, kept bool) {
+	if known, ok := s.bodies[text]; ok || text == "" {
+		return known, true
+	}
+	if s.bodyBytes > bodyBudget {
+		return "", false
+	}
+	s.bodyBytes += len(text) + entryCost
+	s.bodies[text] = text
+	return text, true
+}
+
+func writeHeaderLine(lines *strings.Builder, name, value string) {
+	lines.WriteString(name)
+	lines.WriteByte('\n')
+	lines.WriteString(value)
+	lines.WriteByte('\n')
+}
+
+func parseHeaderLines(lines string) http.Header {
+	if lines == "" {
+		return nil
+	}
+	header := http.Header{}
+	for pair := range slices.Chunk(strings.Split(strings.TrimSuffix(lines, "\n"), "\n"), 2) {
+		header.Add(pair[0], pair[len(pair)-1])
+	}
+	return header
+}

@@ -1,0 +1,170 @@
+// Package service starts, watches and stops the services of a scenario.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/chaos/chaos/scenarios"
+	"github.com/chaos/chaos/scenarios/runner/internal/process"
+)
+
+const (
+	// stopGrace is how long a service may take to end on SIGTERM.
+	stopGrace        = 3 * time.Second
+	stopCommandLimit = time.Minute
+)
+
+// Options connect a service to its run.
+type Options struct {
+	RunDir string
+	// Line gets each line of output, which is valid only during the call.
+	Line func([]byte)
+	// Died hears of an exit that nobody asked for.
+	Died func(status string, output *process.Tail)
+	// Probe reports why a ready URL is not ready.
+	Probe func(ctx context.Context, url string) error
+}
+
+// Service is a service that can be started and stopped many times, from one goroutine.
+type Service struct {
+	spec    scenarios.Service
+	options Options
+	current *instance
+}
+
+// instance is one life of a service.
+type instance struct {
+	process *process.Process
+	// stopWill runs the stop command if the runner is killed.
+	stopWill *process.Will
+	output   process.Tail
+	expected atomic.Bool
+	// dead is closed once Died has been told.
+	dead chan struct{}
+}
+
+// New returns a service that is not running.
+func New(spec scenarios.Service, options Options) *Service {
+	return &Service{spec: spec, options: options}
+}
+
+// Start starts the service and waits until it is ready.
+func (s *Service) Start(ctx context.Context) error {
+	if s.current != nil {
+		return errors.New("it is already running")
+	}
+	if err := s.writeFiles(); err != nil {
+		return err
+	}
+	life := &instance{dead: make(chan struct{})}
+	spec := s.command(s.spec.Command)
+	spec.Output = io.MultiWriter(&life.output, &lineSplitter{line: s.options.Line})
+	var err error
+	if life.process, err = process.Start(spec); err != nil {
+		return err
+	}
+	s.current = life
+	go s.watch(life)
+	if s.spec.Stop != nil {
+		if life.stopWill, err = process.NewWill(s.command(*s.spec.Stop)); err != nil {
+			return err
+		}
+	}
+	return s.awaitReady(ctx, life)
+}
+
+func (s *Service) command(c scenarios.Command) process.Spec {
+	return process.Spec{Command: c, Dir: s.spec.Dir, Env: s.spec.Env}
+}
+
+func (s *Service) writeFiles() error {
+	for name, text := range s.spec.Files {
+		path := filepath.Join(s.options.RunDir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) watch(life *instance) {
+	<-life.process.Exited()
+	if life.expected.Load() {
+		return
+	}
+	status := life.process.Status()
+	// With a stop command, a clean exit is a launcher that is done, such as `docker compose up -d`.
+	if s.spec.Stop != nil && status.Success() {
+		return
+	}
+	s.options.Died(status.String(), &life.output)
+	close(life.dead)
+}
+
+// Stop ends the service in good order. It does nothing if the service is not running.
+func (s *Service) Stop() error {
+	life := s.current
+	if life == nil {
+		return nil
+	}
+	s.current = nil
+	life.expected.Store(true)
+	defer life.process.Stop(stopGrace)
+	if s.spec.Stop == nil {
+		return nil
+	}
+	defer life.stopWill.Revoke()
+	if err := process.RunWithin(context.Background(), stopCommandLimit, s.command(*s.spec.Stop)); err != nil {
+		return fmt.Errorf("its stop command failed: %w", err)
+	}
+	return nil
+}
+
+// Kill ends the service as a crash would.
+func (s *Service) Kill() error {
+	if err := s.signalable(); err != nil {
+		return err
+	}
+	s.current.expected.Store(true)
+	s.current.process.Kill()
+	return s.Stop()
+}
+
+// Pause freezes the service.
+func (s *Service) Pause() error {
+	if err := s.signalable(); err != nil {
+		return err
+	}
+	return s.current.process.Pause()
+}
+
+// Resume undoes Pause, unless the service has been stopped since.
+func (s *Service) Resume() error {
+	if s.current == nil {
+		return nil
+	}
+	return s.current.process.Resume()
+}
+
+// signalable refuses an action that would do nothing, since checks would then pass untested.
+func (s *Service) signalable() error {
+	if s.current == nil {
+		return errors.New("it is not running")
+	}
+	select {
+	case <-s.current.process.Exited():
+		return errors.New("its command has exited, so there is no process to signal; use `run` with `undo`")
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,160 @@
+// Package runner runs a scenario and returns its history, for package assert to judge.
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/scenarios"
+	"github.com/chaos/chaos/scenarios/runner/internal/process"
+)
+
+// Options adjust a run. The zero value is usable.
+type Options struct {
+	// Seed overrides the scenario's. Without either, one is drawn.
+	Seed *int64
+	// Bind is the host that proxies and the alert receiver listen on. The default is loopback.
+	Bind string
+	// Advertise is the host that substitutions give for them. The default is Bind, or loopback for a wildcard.
+	Advertise string
+	// Browser is the path of Chromium. The default is CHAOS_BROWSER, or else the one on PATH.
+	Browser string
+	// Output, if set, gets the services' output, each line behind its service's name and with secrets masked.
+	Output io.Writer
+	// Progress, if set, is shown the history so far, as each phase starts and a few times a second.
+	// The history is valid only during the call.
+	Progress func(*history.History)
+	// BeforePhase, if set, is called before each phase. It may block, while traffic and the last phase's faults go on.
+	BeforePhase func(ctx context.Context, name string)
+}
+
+// Run plays the scenario's phases and stops all that it started. Ending ctx interrupts it.
+// A run that could not be set up has a history too, whose Ending and Reason say so.
+func Run(ctx context.Context, file *scenarios.File, options Options) *history.History {
+	s := newSession(ctx, file, options)
+	if s.start() == nil {
+		s.play()
+	}
+	return s.Close()
+}
+
+// KillAll kills every process that any run has started, for a program that must exit at once.
+func KillAll() { process.KillAll() }
+
+func (s *Session) play() {
+	s.reserveRecords()
+	s.startTraffic()
+	s.sleep(s.scenario.Warmup)
+	for i, phase := range s.scenario.Phases {
+		if i > 0 && !phase.Baseline && s.scenario.Phases[i-1].Baseline {
+			s.judgeBaseline()
+		}
+		if s.options.BeforePhase != nil && s.ctx.Err() == nil {
+			s.options.BeforePhase(s.ctx, phase.Name)
+		}
+		if s.Begin(phase) != nil {
+			return
+		}
+		s.await(phase)
+		s.runCommandChecks(phase)
+		s.endPhase()
+	}
+}
+
+const (
+	settleInterval = 100 * time.Millisecond
+	drainInterval  = 5 * time.Millisecond
+)
+
+func (s *Session) sleep(d time.Duration) (awake bool) {
+	select {
+	case <-time.After(d):
+		return true
+	case <-s.ctx.Done():
+		return false
+	}
+}
+
+// await lets a phase take its time.
+func (s *Session) await(phase scenarios.Phase) {
+	left := func() time.Duration { return s.phaseStart + phase.For - s.recorder.Now() }
+	if phase.Until == "" {
+		s.sleep(left())
+		return
+	}
+	// A command check runs only once the phase is otherwise over.
+	expect := slices.DeleteFunc(s.expectations(), func(e assert.Expectation) bool {
+		_, command := e.Check.(*assert.Command)
+		return command || e.Phase != phase.Name
+	})
+	for pause := settleInterval; left() > 0 && s.sleep(min(pause, left())); {
+		settled := false
+		s.proxies.flush(s.ctx)
+		pause = s.inspectSparingly(settleInterval, func(h *history.History) {
+			settled = len(expect) > 0 && !slices.ContainsFunc(assert.Live(h, expect), func(r assert.Result) bool {
+				return r.Verdict != assert.Pass && r.Verdict != assert.Fail
+			})
+		})
+		if settled {
+			return
+		}
+	}
+}
+
+// inspectSparingly returns the pause after which to look again, so that looking takes a tenth of a core at most.
+func (s *Session) inspectSparingly(interval time.Duration, look func(*history.History)) time.Duration {
+	began := time.Now()
+	s.recorder.Inspect(look)
+	return max(interval, 10*time.Since(began))
+}
+
+// judgeBaseline ends the run unless the target was healthy, since faults would prove nothing and could do harm.
+func (s *Session) judgeBaseline() {
+	for !s.baselineAnswered() && s.sleep(drainInterval) {
+	}
+	s.proxies.flush(s.ctx)
+	var reason string
+	s.recorder.Inspect(func(h *history.History) { reason = assert.BrokenBaseline(h, s.expectations()) })
+	if reason != "" {
+		s.end(history.BaselineBroken, errors.New(reason))
+	}
+}
+
+// baselineAnswered reports whether no request that was due in the baseline can still end by its timeout.
+func (s *Session) baselineAnswered() (answered bool) {
+	s.recorder.Inspect(func(h *history.History) {
+		timeouts := map[string]time.Duration{}
+		for _, traffic := range h.Traffic {
+			timeouts[traffic.Name] = traffic.Timeout
+		}
+		start, end := h.Phases[0].Start, h.Phases[len(h.Phases)-1].End
+		answered = !slices.ContainsFunc(h.Requests, func(r history.Request) bool {
+			return r.Outcome == history.Pending && start <= r.Due && r.Due < end && h.End < end+timeouts[r.Traffic]+time.Second
+		})
+	})
+	return answered
+}
+
+// reserveRecords sizes the history once, since growing it would for a moment need twice the memory.
+func (s *Session) reserveRecords() {
+	planned := 0.0
+	for _, traffic := range s.scenario.Traffic {
+		planned += float64(traffic.Rate) * (s.scenario.Warmup + time.Second).Seconds()
+		for _, phase := range s.scenario.Phases {
+			planned += float64(rateIn(phase, traffic)) * phase.For.Seconds()
+		}
+	}
+	const most = 2_000_000
+	records := int(min(planned*1.02, most))
+	s.recorder.Update(func(h *history.History) {
+		h.Requests = slices.Grow(h.Requests, records)
+		if len(h.Proxies) > 0 {
+			h.Calls = slices.Grow(h.Calls, records)
+		}
+	})
+}
