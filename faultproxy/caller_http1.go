@@ -72,6 +72,7 @@ func (c *http1Caller) serveNext(reused bool) bool {
 	c.takeBody(x)
 	defer c.watcher.finish()
 	if own != nil {
+		c.closing = c.closing || err != nil
 		x.skipBody()
 		_ = x.answer(own) // a failure shows again at the flush
 	} else if err = x.run(); err == nil && x.given.tunnel != nil {
@@ -219,4 +220,4 @@ func (c *http1Caller) writeEnd(trailer Header) {
 
 func (c *http1Caller) flush() error   { return c.writer.Flush() }
 func (c *http1Caller) showsEnd() bool { return c.chunked || c.closing }
-func (c *http1Caller) watch()         { c.watcher.hurry() }
+func (c *http1Caller) watch()         { c.watcher.stalling() }

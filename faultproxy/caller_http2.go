@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,8 +17,11 @@ import (
 	"github.com/chaos/chaos/faultproxy/internal/socket"
 )
 
-// High enough that held calls never make a caller queue, which would pass for a bulkhead of its own.
-const maxStreams = 10_000
+// flushTime lets net/http send a stream's last frames, which it does after the handler has returned.
+const flushTime = 100 * time.Millisecond
+
+// With these limits, held streams neither starve the others nor make a caller queue, which would pass for a bulkhead.
+var serverLimits = &http.HTTP2Config{MaxConcurrentStreams: 10_000, MaxReceiveBufferPerStream: 256 << 10, MaxReceiveBufferPerConnection: 4<<20 - 1}
 
 // priorKnowledge is HTTP/2 with no TLS and no upgrade. The proxy deals with TLS before net/http sees a connection.
 func priorKnowledge() *http.Protocols {
@@ -31,7 +35,7 @@ func (s *session) serveHTTP2(reader *bufio.Reader, to destination) {
 	var used atomic.Bool
 	server := &http.Server{
 		Protocols:                    priorKnowledge(),
-		HTTP2:                        &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
+		HTTP2:                        serverLimits,
 		DisableGeneralOptionsHandler: true,
 		ErrorLog:                     log.New(io.Discard, "", 0),
 		BaseContext:                  func(net.Listener) context.Context { return s.ctx },
@@ -52,7 +56,7 @@ func (s *session) serveStream(w http.ResponseWriter, r *http.Request, x *exchang
 	s.countExchange(1)
 	defer func() {
 		if s.countExchange(-1) {
-			s.retireSoon()
+			time.AfterFunc(flushTime, func() { s.retire(s.retiredBy.Load()) })
 		}
 	}()
 	x.caller, x.request = &http2Caller{s, w}, requestOf(r)
@@ -86,6 +90,10 @@ func (s *session) serveStream(w http.ResponseWriter, r *http.Request, x *exchang
 }
 
 func requestOf(r *http.Request) http1.Request {
+	// An HTTP/1 upstream goes by this header, so it must agree with the frames.
+	if _, declared := r.Header["Content-Length"]; declared {
+		r.Header.Set("Content-Length", strconv.FormatInt(r.ContentLength, 10))
+	}
 	header := "Host: " + Header(r.Host) + "\r\n" + headerOf(r.Header)
 	if len(r.Trailer) > 0 {
 		header += announce(r.Trailer)
@@ -114,7 +122,7 @@ func (c *http2Caller) writeHead(r *response) {
 	// A nil entry keeps net/http from adding its own.
 	header["Date"], header["Content-Type"], header["Content-Length"] = nil, nil, nil
 	maps.Copy(header, Header(r.Header).endToEnd().Map())
-	if c.session.retiring.Load() {
+	if c.session.retiredBy.Load() != nil {
 		header.Set("Connection", "close") // becomes a GOAWAY
 	}
 	c.w.WriteHeader(r.Status)

@@ -28,7 +28,9 @@ func (x *exchange) deliver(r *response) error {
 		trailer, err = fault.grpcStatus(), nil
 	}
 	if err == nil && len(x.flow.refresh()) > 0 && x.caller.showsEnd() {
-		err = x.flow.closing()
+		if err = x.flow.closing(); x.call.Protocol == HTTP && x.sent == r.Length {
+			err = nil // the caller has its whole answer, and need not wait for the close
+		}
 	}
 	if err == nil {
 		x.noteCode(trailer)
@@ -154,7 +156,8 @@ func (x *exchange) flush() error {
 
 func (x *exchange) stalling() {
 	x.caller.watch()
-	if x.given != nil {
+	// A gRPC status with no body must share one frame with the end of the stream.
+	if x.given != nil && (x.call.Protocol != GRPC || x.given.Length != 0) {
 		_ = x.caller.flush() // a failure shows again at the next write
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"strings"
 )
@@ -40,6 +41,13 @@ func parseUpstream(text string) (destination, error) {
 		return destination{}, fmt.Errorf("upstream %q is raw TCP, so it cannot have a path", text)
 	}
 	return destination{net.JoinHostPort(u.Hostname(), port), u.Host, prefix, scheme.protocol, scheme.secure}, nil
+}
+
+// isListener reports whether d is plainly the local address addr.
+func (d destination) isListener(addr string) bool {
+	own, err := netip.ParseAddrPort(addr)
+	to, _ := netip.ParseAddrPort(strings.Replace(d.addr, "localhost:", "127.0.0.1:", 1)) // a name matches nothing
+	return err == nil && (to == own || to.Port() == own.Port() && to.Addr().IsLoopback() && own.Addr().IsUnspecified())
 }
 
 // hostPattern is a host glob with an optional port.

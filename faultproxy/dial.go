@@ -9,6 +9,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+
+	"github.com/chaos/chaos/faultproxy/internal/socket"
 )
 
 // dial connects to an upstream for as long as the caller is willing to wait, so no timeout of the proxy's own can
@@ -18,7 +20,7 @@ func (s *session) dial(ctx context.Context, to destination, host string, protoco
 	if err != nil {
 		return nil, err
 	}
-	if to.secure {
+	if conn = socket.Direct(conn); to.secure {
 		config := s.proxy.clientTLS.Clone()
 		name, _ := splitHost(cmp.Or(host, to.addr))
 		config.ServerName, config.NextProtos = cmp.Or(config.ServerName, name), protocols

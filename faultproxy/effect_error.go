@@ -47,9 +47,6 @@ var errorEffect = effect{
 		return strconv.Itoa(f.Error.Status)
 	},
 	strike: func(f *flow, s *step) error {
-		if f.direction != "" {
-			return nil // a tunnel has no place for a reply
-		}
 		f.call.hit(s.fault)
 		return injected{s.fault.Error}
 	},

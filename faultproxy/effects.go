@@ -40,6 +40,13 @@ type effect struct {
 	port socket.Mode
 }
 
+func (e *effect) visitor(f *activeFault) func(*session) {
+	if e.sweep == nil {
+		return nil
+	}
+	return e.sweep(f)
+}
+
 func (f *Fault) effects() []*effect {
 	var present []*effect
 	for _, e := range effects {

@@ -152,9 +152,12 @@ func (x *exchange) skipBody() {
 // skipResponse lets the upstream finish a response that the caller will not get.
 func (x *exchange) skipResponse() {
 	body := x.fetched.body
-	defer time.AfterFunc(discardPatience, body.abort).Stop()
+	timer := time.AfterFunc(discardPatience, body.abort)
 	if _, err := io.Copy(io.Discard, body); err == nil {
 		x.noteUpstreamCode(Header(body.Trailer()))
+	}
+	if !timer.Stop() {
+		body.abort() // again, to be sure that it is done before the connection could be reused
 	}
 }
 

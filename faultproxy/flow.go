@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/chaos/chaos/faultproxy/internal/nap"
 )
 
 // A caller that has closed a TCP connection may still expect what it wrote to arrive. Waits shorter than this run their course.
@@ -132,13 +134,14 @@ func (f *flow) wait(fault *activeFault, until time.Time) error {
 	f.sink.stalling()
 	var due <-chan time.Time
 	if !until.IsZero() {
-		timer := time.NewTimer(time.Until(until))
+		timer := time.NewTimer(time.Until(until) - nap.Margin)
 		defer timer.Stop()
 		due = timer.C
 	}
 	for gone := f.gone; ; gone = nil {
 		select {
 		case <-due:
+			nap.Until(until)
 		case <-fault.ended:
 		case <-f.ctx.Done():
 		case <-gone:

@@ -3,6 +3,7 @@ package faultproxy_test
 import (
 	"context"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -39,6 +40,7 @@ func TestGRPCStatuses(t *testing.T) {
 	}{
 		{nil, "", "ok", "ok"},
 		{nil, "missing", "not_found", "not_found"},
+		{[]Fault{{SlowClose: time.Millisecond}}, "missing", "not_found", "not_found"},
 		{[]Fault{injected}, "", "resource_exhausted", ""},
 		{[]Fault{at(faultproxy.AtResponse, injected)}, "", "resource_exhausted", "ok"},
 		{[]Fault{at(faultproxy.AtBody, injected)}, "", "resource_exhausted", "ok"},
@@ -46,7 +48,7 @@ func TestGRPCStatuses(t *testing.T) {
 		r.set(c.faults...)
 		_, err := client.Check(t.Context(), &healthpb.HealthCheckRequest{Service: c.service})
 		equal(t, "code", int(status.Code(err)), c.given.Number())
-		if c.faults != nil {
+		if c.given != c.upstream {
 			equal(t, "message", status.Convert(err).Message(), injected.Error.Body)
 		}
 		call := r.ended(i+1, faultproxy.Completed)

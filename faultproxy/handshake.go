@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"sync"
-	"time"
 
 	"github.com/chaos/chaos/faultproxy/internal/socket"
 )
@@ -104,8 +103,8 @@ func (s *session) handshake(host string) error {
 func (g *greeting) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 	ip, _, _ := net.SplitHostPort(g.session.socket.LocalAddr().String())
 	g.host = cmp.Or(g.host, hello.ServerName, ip)
-	for f, seed := g.nextFault(); f != nil; f, seed = g.nextFault() {
-		g.record(f, seed)
+	for f := g.nextFault(); f != nil; f = g.nextFault() {
+		g.record(f)
 		if f.TLS != Stall {
 			g.flaw = f.TLS
 			break
@@ -119,30 +118,30 @@ func (g *greeting) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, er
 }
 
 // nextFault returns the first handshake fault in force that picks this handshake.
-func (g *greeting) nextFault() (*activeFault, uint64) {
+func (g *greeting) nextFault() *activeFault {
 	for _, f := range g.session.proxy.faults.Load().faults {
 		if f.TLS != "" && f.Match.Matches(&Call{Host: g.host}) {
-			if seed, picked := f.draw(); picked {
-				return f, seed
+			if _, picked := f.draw(); picked {
+				return f
 			}
 		}
 	}
-	return nil, 0
+	return nil
 }
 
-func (g *greeting) record(f *activeFault, seed uint64) {
+func (g *greeting) record(f *activeFault) {
 	s := g.session
 	if g.call == nil {
 		g.call = &liveCall{Call: Call{Conn: s.id, Protocol: s.proxy.config.Protocol(), Host: g.host, Start: s.accepted}}
 		s.proxy.calls.begin(g.call)
 	}
-	g.call.update(func(*Call) { g.call.choices = append(g.call.choices, choice{fault: f, seed: seed, picked: true}) })
 	g.call.hit(f)
 }
 
 func (g *greeting) stall(f *activeFault) error {
 	number := g.call.hold(f, handshakeEffect.key, true)
 	g.watcher.start(0, nil)
+	g.watcher.stalling()
 	defer g.watcher.finish()
 	select {
 	case <-f.ended:
@@ -153,12 +152,9 @@ func (g *greeting) stall(f *activeFault) error {
 }
 
 // retire closes the connection as soon as no exchange is under way, so that the caller has to shake hands again.
-func (s *session) retire() {
-	s.retiring.Store(true)
+func (s *session) retire(f *activeFault) {
+	s.retiredBy.Store(f)
 	if s.countExchange(0) {
-		s.cut(dropped(Close))
+		s.cut(&ending{outcome: Dropped, drop: Close, by: f})
 	}
 }
-
-// retireSoon lets the HTTP/2 server send an exchange's last frames first.
-func (s *session) retireSoon() { time.AfterFunc(pollInterval, s.retire) }

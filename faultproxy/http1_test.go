@@ -147,6 +147,10 @@ func TestUpgradeBecomesATunnelUnderFaults(t *testing.T) {
 	client := r.dial().send(upgrade + "early")
 	server := upstream.next().expect(upgrade).send(switched).expect("early")
 	client.expect(switched)
+	r.set(Fault{Error: &faultproxy.Reply{Status: 503}, First: 1})
+	client.send("a")
+	server.expect("a")
+	equal(t, "the tunnel left the error to a request", statuses(t, r, 1), "5")
 	r.set(Fault{Hang: true, Match: &faultproxy.Match{Path: "/chat"}})
 	client.send("ping")
 	r.await(faultproxy.Held, 1)
@@ -154,7 +158,7 @@ func TestUpgradeBecomesATunnelUnderFaults(t *testing.T) {
 	server.expect("ping")
 	r.set(Fault{Drop: faultproxy.Reset})
 	client.expectEnd(faultproxy.Reset)
-	equal(t, "status", r.ended(1, faultproxy.Dropped).Status, 101)
+	equal(t, "status", r.ended(2, faultproxy.Dropped).Status, 101)
 }
 
 func TestUpgradeToH2CIsDeclined(t *testing.T) {
@@ -183,4 +187,22 @@ func TestLargeBodiesAndTrailersCrossVersions(t *testing.T) {
 		call := r.ended(1, faultproxy.Completed)
 		equal(t, "bytes", [2]int64{call.BytesUp, call.BytesDown}, [2]int64{3 << 20, 3 << 20})
 	})
+}
+
+func TestBrokenUpstreamStreamSparesTheCallersOtherStreams(t *testing.T) {
+	for _, scheme := range []string{"http", "h2c"} {
+		r := start(t, newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
+			if hello(w, r); r.URL.Path == "/broken" {
+				_ = http.NewResponseController(w).Flush()
+				panic(http.ErrAbortHandler)
+			}
+		}).config(scheme))
+		client := r.client(true)
+		body, err := tryFetch(client, r.URL()+"/broken")
+		equal(t, "what came before the break", body, "hello")
+		failsWith(t, err, "stream error")
+		r.ended(1, faultproxy.UpstreamError)
+		fetch(t, client, r.URL())
+		equal(t, "the connection lived on", r.ended(2, faultproxy.Completed).Reused, true)
+	}
 }

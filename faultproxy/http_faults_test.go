@@ -245,3 +245,21 @@ func TestRefuseCutsCallsAndThenListensAgain(t *testing.T) {
 	r.set()
 	equal(t, "statuses", statuses(t, r, 1), "2")
 }
+
+func TestLateHalfCloseOfAHeldCallIsAHangUp(t *testing.T) {
+	t.Parallel()
+	r := start(t, newOrigin(t, hello).config("http"), Fault{Hang: true})
+	client := r.dial().send(get)
+	r.await(faultproxy.Held, 1)
+	time.Sleep(time.Second)
+	check(t, client.CloseWrite())
+	r.ended(1, faultproxy.HungUp)
+}
+
+func TestCallerThatLeavesDuringASlowCloseWasAnswered(t *testing.T) {
+	r := start(t, newOrigin(t, hello).config("http"), Fault{SlowClose: time.Hour})
+	client := r.dial()
+	client.send("GET / HTTP/1.1\r\nHost: shop\r\nConnection: close\r\n\r\n").response()
+	check(t, client.Close())
+	r.ended(1, faultproxy.Completed)
+}

@@ -87,26 +87,25 @@ func (c *liveCall) update(change func(*Call)) {
 func (c *liveCall) pickedBy(f *activeFault) (seed uint64, picked bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	chosen := c.choiceOf(f)
+	chosen, isNew := c.choiceOf(f)
+	if isNew && c.inScope() && f.Scope.Matches(&c.Call) && f.Match.Matches(&c.Call) {
+		chosen.seed, chosen.picked = f.draw()
+	}
 	return chosen.seed, chosen.picked
 }
 
-func (c *liveCall) choiceOf(f *activeFault) *choice {
+func (c *liveCall) choiceOf(f *activeFault) (chosen *choice, isNew bool) {
 	if i := slices.IndexFunc(c.choices, func(old choice) bool { return old.fault == f }); i >= 0 {
-		return &c.choices[i]
+		return &c.choices[i], false
 	}
-	chosen := choice{fault: f}
-	if c.inScope() && f.Scope.Matches(&c.Call) && f.Match.Matches(&c.Call) {
-		chosen.seed, chosen.picked = f.draw()
-	}
-	c.choices = append(slices.DeleteFunc(c.choices, func(old choice) bool { return old.fault.isOver() }), chosen)
-	return &c.choices[len(c.choices)-1]
+	c.choices = append(slices.DeleteFunc(c.choices, func(old choice) bool { return old.fault.isOver() }), choice{fault: f})
+	return &c.choices[len(c.choices)-1], true
 }
 
 // hit records that f acted on the call, unless it has before.
 func (c *liveCall) hit(f *activeFault) {
 	c.update(func(call *Call) {
-		if chosen := c.choiceOf(f); !chosen.hit {
+		if chosen, _ := c.choiceOf(f); !chosen.hit {
 			chosen.hit = true
 			call.Hits = appendBounded(call.Hits, Hit{f.name, time.Now()})
 			c.report(Faulted)

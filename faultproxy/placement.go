@@ -45,6 +45,8 @@ func (f *Fault) placement() Placement { return cmp.Or(f.At, AtRequest) }
 // covers reports whether f acts on the bytes of a connection that flow in direction d.
 func (f *Fault) covers(d Direction) bool {
 	switch {
+	case f.Error != nil || f.TLS != "":
+		return false // the time for a reply or a handshake has passed
 	case f.Direction != "":
 		return f.Direction == d || f.Direction == Both
 	case f.placement() != AtRequest:

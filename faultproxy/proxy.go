@@ -50,7 +50,7 @@ func Start(config Config) (*Proxy, error) {
 		}
 	}
 	p.addr = listener.Addr().String()
-	if p.addr == p.upstream.addr {
+	if p.upstream.isListener(p.addr) {
 		_ = listener.Close()
 		return nil, fmt.Errorf("the proxy on %s would be its own upstream", p.addr)
 	}
@@ -129,11 +129,9 @@ func (p *Proxy) SetFaults(faults ...Fault) error {
 // sweep brings a new fault to the connections that it must not wait for.
 func (p *Proxy) sweep(f *activeFault) {
 	for _, e := range f.effects {
-		if e.sweep != nil {
-			if visit := e.sweep(f); visit != nil {
-				for _, s := range p.liveSessions() {
-					visit(s)
-				}
+		if visit := e.visitor(f); visit != nil {
+			for _, s := range p.liveSessions() {
+				visit(s)
 			}
 		}
 	}

@@ -48,7 +48,7 @@ func (p *pump) fromCaller() bool { return p.flow.direction == Upstream }
 func (p *pump) run(source net.Conn) error {
 	reader := socket.NewReader(source)
 	for {
-		chunk, err := reader.Read()
+		chunk, err := reader.ReadChunk()
 		if err != nil {
 			p.sourceEnded(err)
 			return err
@@ -82,7 +82,10 @@ func (p *pump) sourceEnded(err error) {
 func (p *pump) review() {
 	p.set, p.faulted, p.patience = p.flow.proxy.faults.Load(), false, 0
 	for _, f := range p.set.faults {
-		if _, picked := p.relay.call.pickedBy(f); picked && f.covers(p.flow.direction) {
+		if !f.covers(p.flow.direction) {
+			continue
+		}
+		if _, picked := p.relay.call.pickedBy(f); picked {
 			p.faulted = p.faulted || slices.ContainsFunc(f.effects, func(e *effect) bool { return e.strike != nil || e.shaper != nil })
 			if f.Latency != nil {
 				p.patience += f.Latency.Delay + f.Jitter + f.Latency.P99

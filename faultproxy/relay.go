@@ -51,12 +51,13 @@ func (s *session) newRelay(call *liveCall) *relay {
 	s.call = call
 	s.relay.Store(r)
 	for _, f := range s.proxy.faults.Load().faults {
+		if !f.covers(Upstream) && !f.covers(Downstream) {
+			continue
+		}
 		call.pickedBy(f) // now, so that connections draw in the order in which they came
 		for _, e := range f.effects {
-			if e.sweep != nil && e != &handshakeEffect {
-				if visit := e.sweep(f); visit != nil {
-					visit(s)
-				}
+			if visit := e.visitor(f); visit != nil {
+				visit(s)
 			}
 		}
 	}

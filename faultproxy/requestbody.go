@@ -13,10 +13,7 @@ import (
 )
 
 // A streamed body is read this far ahead of the upstream, so that a held call's body is hashed and its hang-up seen.
-const (
-	readAheadChunks = 64
-	readAheadSize   = 32 << 10
-)
+const readAheadChunks = 64
 
 // digest reduces a request to what its Call tells of it.
 type digest struct {
@@ -66,10 +63,11 @@ func newStreamedBody() *streamedBody {
 func (b *streamedBody) fill(x *exchange, source io.Reader, trailer func() Header, stuck func()) error {
 	defer close(b.filled)
 	defer close(b.chunks)
-	buffer := make([]byte, readAheadSize)
+	buffer := copyBuffers.Get().(*copyBuffer)
+	defer copyBuffers.Put(buffer)
 	for b.err == nil {
 		var n int
-		n, b.err = source.Read(buffer)
+		n, b.err = source.Read(buffer[:])
 		x.took(buffer[:n], errors.Is(b.err, io.EOF))
 		if n > 0 && !b.offer(x.ctx, bytes.Clone(buffer[:n]), stuck) {
 			b.err = x.ctx.Err()

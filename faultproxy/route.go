@@ -15,6 +15,9 @@ import (
 func (x *exchange) route() error {
 	p := x.session.proxy
 	x.host = x.call.Host
+	if x.call.Protocol != HTTP && strings.ContainsAny(x.request.Method+x.request.Target, " \t") {
+		return errors.New("the method or the path holds a space")
+	}
 	if p.forwards() && x.to.addr == "" {
 		return x.routeForward()
 	}

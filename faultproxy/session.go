@@ -22,17 +22,17 @@ const (
 // session is one connection from a caller, with the goroutines and upstream connections that serve it.
 // The last goroutine to leave closes it.
 type session struct {
-	proxy    *Proxy
-	id       uint64
-	socket   net.Conn // as accepted
-	conn     net.Conn // the same, under TLS once that is set up
-	accepted time.Time
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	call     *liveCall // on TCP, or once HTTP has turned into a tunnel
-	relay    atomic.Pointer[relay]
-	secured  atomic.Pointer[string] // the host that the caller asked for, once TLS is set up
-	retiring atomic.Bool
+	proxy     *Proxy
+	id        uint64
+	socket    net.Conn // as accepted
+	conn      net.Conn // the same, under TLS once that is set up
+	accepted  time.Time
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	call      *liveCall // on TCP, or once HTTP has turned into a tunnel
+	relay     atomic.Pointer[relay]
+	secured   atomic.Pointer[string] // the host that the caller asked for, once TLS is set up
+	retiredBy atomic.Pointer[activeFault]
 
 	mu        sync.Mutex
 	workers   int
@@ -163,7 +163,7 @@ func (s *session) countExchange(change int) (retired bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.exchanges += change
-	return s.exchanges == 0 && s.retiring.Load()
+	return s.exchanges == 0 && s.retiredBy.Load() != nil
 }
 
 // awaitDeparture returns true once a caller that cannot be read any further has left, or false if stop is closed first.

@@ -132,3 +132,18 @@ func TestRawTCPToATLSUpstream(t *testing.T) {
 	_, body := start(t, Config{Upstream: "tls://" + upstream.Listener.Addr().String(), Authority: a}).dial().send(get).response()
 	equal(t, "body", body, "HTTP/1.1")
 }
+
+func TestHandshakeFaultHitsOnlyItsFirstConnections(t *testing.T) {
+	config := echoServer(t)
+	config.TLS = &faultproxy.TLS{}
+	r := start(t, config)
+	settings := trusting(r.Authority())
+	settings.ServerName = "localhost"
+	pooled := tls.Client(r.dial(), settings)
+	must(io.WriteString(pooled, "a"))
+	must(pooled.Read(make([]byte, 1)))
+	r.set(Fault{TLS: faultproxy.Expired, First: 1})
+	equal(t, "hits on the pooled connection", len(r.ended(1, faultproxy.Dropped).Hits), 1)
+	failsWith(t, tls.Client(r.dial(), settings).Handshake(), "expired")
+	check(t, tls.Client(r.dial(), settings).Handshake())
+}

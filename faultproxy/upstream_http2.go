@@ -11,8 +11,6 @@ import (
 	"net/url"
 	"strings"
 
-	"golang.org/x/net/http2"
-
 	"github.com/chaos/chaos/faultproxy/internal/http1"
 )
 
@@ -43,7 +41,7 @@ func (u *http2Upstream) roundTrip(x *exchange) (*response, error) {
 	x.noteForwarded()
 	r, err := u.client.RoundTrip(x.http2Request())
 	if err != nil {
-		return nil, http2Broke(err)
+		return nil, u.broke(err)
 	}
 	head := http1.Response{Status: r.StatusCode, Header: string(headerOf(r.Header)), Length: r.ContentLength}
 	if len(r.Trailer) > 0 {
@@ -53,7 +51,7 @@ func (u *http2Upstream) roundTrip(x *exchange) (*response, error) {
 			head.Header, head.Length = string(Header(head.Header).without("Content-Length")), http1.Chunked
 		}
 	}
-	return &response{Response: head, body: http2Body{r}}, nil
+	return &response{Response: head, body: http2Body{u, r}}, nil
 }
 
 func (x *exchange) http2Request() *http.Request {
@@ -96,19 +94,22 @@ func (b trailedBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// http2Broke passes on the loss of a stream as that, and the loss of the connection as that.
-func http2Broke(err error) *ending {
+// broke passes on the loss of a stream as that, and the loss of the connection as that.
+func (u *http2Upstream) broke(err error) *ending {
 	end := upstreamBroke(err)
-	_, end.streamOnly = errors.AsType[http2.StreamError](err)
+	end.streamOnly = u.client.Err() == nil
 	return end
 }
 
-type http2Body struct{ response *http.Response }
+type http2Body struct {
+	upstream *http2Upstream
+	response *http.Response
+}
 
 func (b http2Body) Read(p []byte) (int, error) {
 	n, err := b.response.Body.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return n, http2Broke(err)
+		return n, b.upstream.broke(err)
 	}
 	return n, err
 }

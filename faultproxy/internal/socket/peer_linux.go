@@ -10,7 +10,6 @@ import (
 // Abandoned reports whether the peer has stopped listening. On the wire, a peer that closed and one that only shut its
 // write side look alike. The kernel can tell them apart if the peer is on this machine; for any other, EOF means gone.
 func Abandoned(conn net.Conn, sawEOF bool) bool {
-	conn = bare(conn)
 	raw := rawConn(conn)
 	if raw == nil {
 		return sawEOF

@@ -58,7 +58,7 @@ func (p *Port) startAccepting() {
 			} else if _, own := p.plugs.LoadAndDelete(conn.RemoteAddr().String()); own {
 				Close(conn)
 			} else {
-				p.serve(conn)
+				p.serve(Direct(conn))
 			}
 		}
 	}()

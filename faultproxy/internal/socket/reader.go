@@ -50,12 +50,12 @@ func (c Chunk) Footprint() int {
 
 // Reader reads a connection in chunks. A chunk that is not compacted is valid until the next read.
 type Reader interface {
-	Read() (Chunk, error)
+	ReadChunk() (Chunk, error)
 }
 
-// NewReader returns a reader that, on a plain socket, borrows a buffer only once there are bytes to put in it.
+// NewReader returns a reader that, on a [Direct] connection, borrows a buffer only once there are bytes to put in it.
 func NewReader(conn net.Conn) Reader {
-	if reader := newBorrowingReader(conn); reader != nil {
+	if reader, ok := conn.(Reader); ok {
 		return reader
 	}
 	return &owningReader{conn, make([]byte, 32<<10), nil}
@@ -67,7 +67,7 @@ type owningReader struct {
 	err    error
 }
 
-func (r *owningReader) Read() (Chunk, error) {
+func (r *owningReader) ReadChunk() (Chunk, error) {
 	for n := 0; r.err == nil; {
 		if n, r.err = r.conn.Read(r.buffer); n > 0 {
 			return Chunk{Data: r.buffer[:n]}, nil

@@ -19,4 +19,5 @@ func Idle(conn net.Conn) bool {
 	return errors.Is(err, os.ErrDeadlineExceeded) && conn.SetReadDeadline(time.Time{}) == nil
 }
 
-func newBorrowingReader(net.Conn) Reader { return nil }
+// Direct returns conn, as Windows has no cheaper way to use it.
+func Direct(conn net.Conn) net.Conn { return conn }
