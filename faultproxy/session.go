@@ -102,12 +102,14 @@ func (s *session) close() {
 		socket.Reset(s.socket)
 		return
 	}
-	_ = s.socket.SetDeadline(time.Now().Add(lingerTime))
 	if end.outcome == Completed {
+		_ = s.socket.SetDeadline(time.Now().Add(lingerTime))
 		socket.Linger(s.conn)
-	} else {
-		socket.Linger(s.socket) // no TLS close_notify, which would say that nothing is missing
+		return
 	}
+	// Nothing more may be written: no late HTTP/2 frame, and no TLS close_notify to say that nothing is missing.
+	_ = s.socket.SetReadDeadline(time.Now().Add(lingerTime))
+	socket.Linger(s.socket)
 }
 
 // cut ends the session for the given reason, unless it has one already, and wakes all its goroutines.
