@@ -1,0 +1,20 @@
+#!/bin/sh
+# Runs a throw-away PostgreSQL on 127.0.0.1, port $1, with the user "app" and no password.
+set -eu
+
+# PostgreSQL refuses to run as root, and "nobody" may not be allowed to open this file.
+if [ "$(id -u)" = 0 ]; then
+  exec setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups --pdeathsig=TERM \
+    env TMPDIR=/tmp sh -c "$(cat "$0")" postgres.sh "$@"
+fi
+
+# Debian and Ubuntu keep the server off PATH.
+for bin in /usr/lib/postgresql/*/bin; do PATH=$bin:$PATH; done
+
+data=$(mktemp -d)
+trap 'rm -rf "$data"' EXIT
+cd "$data"
+initdb --pgdata=db --username=app --auth=trust --no-locale --no-sync >/dev/null
+postgres -D db -h 127.0.0.1 -p "$1" -k '' -c fsync=off &
+trap 'kill -INT $!; wait' INT TERM
+wait $!
