@@ -57,7 +57,12 @@ func (f *Fault) effects() []*effect {
 	return present
 }
 
-func effectKeys() []string {
+// Effects lists the scenario keys of what f does, such as "latency" and "drop".
+func (f Fault) Effects() []string { return keysOf(f.effects()) }
+
+func effectKeys() []string { return keysOf(effects) }
+
+func keysOf(effects []*effect) []string {
 	keys := make([]string, len(effects))
 	for i, e := range effects {
 		keys[i] = e.key

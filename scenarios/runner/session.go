@@ -159,7 +159,6 @@ func (s *Session) Close() *history.History {
 }
 
 func (s *Session) describeEnding(h *history.History) {
-	h.Values = s.maskedValues()
 	stop, ours := errors.AsType[ending](context.Cause(s.ctx))
 	if !ours {
 		stop = ending{history.Interrupted, errors.New("the run was interrupted")}

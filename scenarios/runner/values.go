@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/faultproxy"
 	"github.com/chaos/chaos/scenarios"
 	"github.com/chaos/chaos/scenarios/runner/internal/web"
@@ -85,7 +86,9 @@ func (s *Session) resolve() error {
 		return err
 	}
 	s.redactor.Set(secrets, checkedTexts(s.masked.Expectations()))
-	s.masked, err = s.file.Resolve(s.maskedValues())
+	values := s.maskedValues()
+	s.recorder.Update(func(h *history.History) { h.Values = values })
+	s.masked, err = s.file.Resolve(values)
 	return err
 }
 

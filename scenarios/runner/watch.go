@@ -2,10 +2,10 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"cmp"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -36,7 +36,9 @@ func (s *Session) startWatching() error {
 	return nil
 }
 
-func (s *Session) metrics() metrics.Reader { return metrics.Reader{Client: s.web, Servers: s.scenario.Alerts} }
+func (s *Session) metrics() metrics.Reader {
+	return metrics.Reader{Client: s.web, Servers: s.scenario.Alerts}
+}
 
 // These are the limits that history.LogWatch documents.
 const (

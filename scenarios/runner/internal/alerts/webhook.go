@@ -13,8 +13,8 @@ import (
 
 // webhook is what Alertmanager and Grafana post.
 type webhook struct {
-	Status    string          `json:"status"`
-	Alerts    []notifiedAlert `json:"alerts"`
+	Status string          `json:"status"`
+	Alerts []notifiedAlert `json:"alerts"`
 }
 
 type notifiedAlert struct {

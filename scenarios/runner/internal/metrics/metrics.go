@@ -65,7 +65,7 @@ func (r Reader) Read(ctx context.Context, check *assert.Metric) (model.Vector, e
 		return nil, err
 	}
 	// No time is given, so that Prometheus goes by its own clock.
-	value, _, err := prometheus.Query(ctx, check.PromQL, time.Time{})
+	value, _, _, err := prometheus.Query(ctx, check.PromQL, time.Time{})
 	if err != nil {
 		return nil, err
 	}

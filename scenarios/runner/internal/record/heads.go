@@ -5,7 +5,7 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/faultproxy"
-	"github.com/chaos/chaos/scenarios/runner/internal/redact"
+	"github.com/chaos/chaos/scenarios/internal/secret"
 )
 
 // omitted stands for a value that differs on every call and that no check compares.
@@ -22,7 +22,7 @@ func (r *Recorder) cleanHeader(name, value string) string {
 	switch {
 	case uniqueHeaders[strings.ToLower(name)]:
 		return omitted
-	case redact.IsCredential(name):
+	case secret.IsName(name):
 		return r.redactor.Mask(value)
 	}
 	return r.Redact(value)
@@ -30,7 +30,7 @@ func (r *Recorder) cleanHeader(name, value string) string {
 
 type headKey struct {
 	proxy, replica, method, host, path, header string
-	grpc, headerLost                     bool
+	grpc, headerLost                           bool
 }
 
 // headStore keeps one copy of each distinct head, within the budget for headers.

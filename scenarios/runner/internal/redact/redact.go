@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/chaos/chaos/scenarios/internal/secret"
@@ -102,30 +101,9 @@ func (r *Redactor) URL(text string) string {
 	}
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
-		if name, value, ok := strings.Cut(pair, "="); ok && IsCredential(name) {
+		if name, value, ok := strings.Cut(pair, "="); ok && secret.IsName(name) {
 			pairs[i] = name + "=" + r.Mask(value)
 		}
 	}
 	return r.Text(path + "?" + strings.Join(pairs, "&"))
-}
-
-// The same few names come with every call, and judging one is slow.
-var (
-	judgedNames sync.Map // of string to bool
-	judgedCount atomic.Int32
-)
-
-const maxJudgedNames = 1000
-
-// IsCredential reports whether a header or query parameter with this name holds a credential.
-func IsCredential(name string) bool {
-	if known, ok := judgedNames.Load(name); ok {
-		return known.(bool)
-	}
-	named := secret.Named(name)
-	if judgedCount.Load() < maxJudgedNames {
-		judgedCount.Add(1)
-		judgedNames.Store(strings.Clone(name), named)
-	}
-	return named
 }

@@ -38,7 +38,9 @@ type identity struct {
 	id, traceparent string
 }
 
-func (i identity) fill(text string) string { return strings.ReplaceAll(text, history.RequestIDText, i.id) }
+func (i identity) fill(text string) string {
+	return strings.ReplaceAll(text, history.RequestIDText, i.id)
+}
 
 // headers are the scenario's headers, and the two that trace a request unless the scenario sets those itself.
 func (i identity) headers(written map[string]string) http.Header {
