@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
 )
 
 func main() {
@@ -17,7 +19,7 @@ func main() {
 	err := root.ExecuteContext(ctx)
 	code := exitCodeOf(err)
 	if err != nil && err.Error() != "" {
-		fmt.Fprintln(os.Stderr, "chaos:", strings.TrimRight(err.Error(), "\n"))
+		fmt.Fprintln(os.Stderr, "chaos:", display.Defuse(display.Clean(strings.TrimRight(err.Error(), "\n"))))
 	}
 	if lost := stdout.Err(); lost != nil {
 		fmt.Fprintln(os.Stderr, "chaos: output was lost:", lost)

@@ -34,7 +34,10 @@ Exit codes: 0 pass, 1 a check failed or a guard aborted, 2 bad file or usage,
 		newProxyCommand(),
 		newToxiproxyCommand(),
 		newFaultCommand(),
+		newRunCommand(),
+		newCheckCommand(),
 		newVersionCommand(),
 	)
+	addBuiltInCommands(root)
 	return root
 }

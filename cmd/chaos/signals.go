@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/chaos/chaos/scenarios/runner"
 )
 
 // interruptible returns a context that the first Ctrl-C, SIGTERM or hang-up cancels. The second ends the process.
@@ -26,6 +28,7 @@ func interruptible() context.Context {
 		for <-signals == syscall.SIGHUP { // a closing terminal sends it twice
 			continue
 		}
+		runner.KillAll()
 		fmt.Fprintln(os.Stderr, "\nchaos: interrupted again; quitting without reports or undo commands")
 		os.Exit(exitInterrupted)
 	}()

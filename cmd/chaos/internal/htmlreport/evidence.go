@@ -20,7 +20,7 @@ const (
 	maxSamples = 5
 	textLimit  = 2000
 	// screenshotLimit is the room for one run's screenshots, before they are encoded.
-	screenshotLimit = 1500 << 10
+	screenshotLimit = 1200 << 10
 )
 
 // evidence is the records behind a check, worded.

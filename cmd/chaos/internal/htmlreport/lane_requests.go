@@ -13,8 +13,8 @@ import (
 
 const (
 	requestsHeight = 190.0
-	// markSpacing is how close two marks of a class may be. It bounds the drawing, however many requests there are.
-	markSpacing = 3
+	// Past manyRequests, marks of a class are kept further apart, which bounds the drawing however many there are.
+	manyRequests = 20_000
 )
 
 var requestMarks = [...]struct{ class, mark, legend string }{
@@ -63,12 +63,16 @@ func (c *chart) requestLane() {
 
 	var paths [len(requestMarks)]strings.Builder
 	var counts [len(requestMarks)]int
+	spacing := 1
+	if len(c.h.Requests) > manyRequests {
+		spacing = 4
+	}
 	drawn := map[[3]int]bool{}
 	for i := range c.h.Requests {
 		r := &c.h.Requests[i]
 		class, x, y := timeline.ClassOf(r), c.x(r.Due), c.latency.y(timeline.Latency(c.h, r))
 		counts[class]++
-		if spot := [3]int{int(class), int(x) / markSpacing, int(y) / markSpacing}; !drawn[spot] {
+		if spot := [3]int{int(class), int(x) / spacing, int(y) / spacing}; !drawn[spot] {
 			drawn[spot] = true
 			paths[class].WriteString(stamp(requestMarks[class].mark, x, y))
 		}

@@ -1,0 +1,119 @@
+package suite
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
+	"github.com/chaos/chaos/cmd/chaos/internal/report"
+	"github.com/chaos/chaos/cmd/chaos/internal/saved"
+	"github.com/chaos/chaos/cmd/chaos/internal/terminal"
+	"github.com/chaos/chaos/scenarios/runner"
+)
+
+// Outcome is a judged run.
+type Outcome struct {
+	Result report.Scenario
+	// Run has no History if the scenario never started.
+	Run saved.Run
+}
+
+// Runner runs scenarios and shows their progress.
+type Runner struct {
+	Options runner.Options
+	// Vars are those that the files were loaded with, for the command that repeats a run.
+	Vars map[string]string
+	// Parallel and Repeat are at least 1.
+	Parallel, Repeat int
+	Terminal         *terminal.Terminal
+}
+
+// RunAll hands each run's outcome to done as it ends, possibly from several goroutines, with its position in the suite.
+// Once ctx has ended, the runs that are left are reported as interrupted.
+func (r Runner) RunAll(ctx context.Context, entries []Entry, done func(position int, o Outcome)) {
+	var group errgroup.Group
+	group.SetLimit(r.Parallel)
+	// Round by round, so that parallel runs are of different scenarios where they can be.
+	for round := range r.Repeat {
+		repeat := round + 1
+		if r.Repeat == 1 {
+			repeat = 0
+		}
+		for i, entry := range entries {
+			position := i*r.Repeat + round
+			if entry.Err == nil {
+				group.Go(func() error {
+					done(position, r.Run(ctx, entry, repeat))
+					return nil
+				})
+			} else if round == 0 {
+				done(position, Outcome{Result: report.NotRun(entry.Path, entry.Path, report.Invalid, entry.Err.Error())})
+			}
+		}
+	}
+	_ = group.Wait() // nothing in the group fails
+}
+
+// Run runs and judges one scenario. Repeat numbers the run, or is 0.
+func (r Runner) Run(ctx context.Context, entry Entry, repeat int) Outcome {
+	if ctx.Err() != nil {
+		result := report.NotRun(entry.Scenario.Name, entry.Path, history.Interrupted, "Interrupted before this scenario began.")
+		result.Repeat = repeat
+		return Outcome{Result: result}
+	}
+	watch := r.Terminal.Watch(ctx, report.Title(entry.Scenario.Name, repeat), entry.expectations)
+	defer watch.Close()
+	options := r.Options
+	options.Progress = watch.Progress
+	h := runner.Run(ctx, entry.File, options)
+
+	expect := entry.expectations(h)
+	run := saved.Run{Path: entry.Path, Source: string(entry.File.Source()), Repeat: repeat, Rerun: r.rerun(entry, h), History: h}
+	for _, e := range expect {
+		run.Places = append(run.Places, saved.Place{File: e.File, Line: e.Line})
+	}
+	return judge(run, expect)
+}
+
+// expectations resolves the checks with a run's values. If that fails there are none, which is never a pass.
+func (e Entry) expectations(h *history.History) []assert.Expectation {
+	scenario, err := e.File.Resolve(h.Values)
+	if err != nil {
+		return nil
+	}
+	return scenario.Expectations()
+}
+
+func judge(run saved.Run, expect []assert.Expectation) Outcome {
+	result := report.Summarize(run.Path, run.History, assert.Judge(run.History, expect))
+	result.Repeat, result.Rerun = run.Repeat, run.Rerun
+	return Outcome{result, run}
+}
+
+// rerun is the command that repeats a run. It leaves secrets for the user to fill in.
+func (r Runner) rerun(entry Entry, h *history.History) string {
+	path := entry.Path
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	args := []string{"chaos", "run", path, "--seed", strconv.FormatInt(h.Seed, 10)}
+	used, secrets := entry.File.Values(), entry.Scenario.Secrets()
+	for _, name := range slices.Sorted(maps.Keys(r.Vars)) {
+		if _, ok := used["var."+name]; ok {
+			args = append(args, "--var", name+"="+display.Redact(r.Vars[name], secrets))
+		}
+	}
+	for _, flag := range [][2]string{{"--bind", r.Options.Bind}, {"--advertise", r.Options.Advertise}, {"--browser", r.Options.Browser}} {
+		if flag[1] != "" {
+			args = append(args, flag[:]...)
+		}
+	}
+	return display.Command(args...)
+}
