@@ -16,8 +16,7 @@ reach the right people.
 
 Exit codes: 0 pass, 1 a check failed or a guard aborted, 2 bad file or usage,
 3 inconclusive or could not be set up, 130 interrupted.`,
-		Example: `  chaos demo
-  chaos init http://localhost:8080 --dependency payments=http://localhost:9000
+		Example: `  chaos init http://localhost:8080 --dependency payments=http://localhost:9000
   chaos run scenario.yaml --html report.html`,
 		Version:       version(),
 		SilenceErrors: true,

@@ -13,7 +13,7 @@ import (
 	"github.com/chaos/chaos/scenarios"
 )
 
-// Describe gives a file's plan. It shows no header, body or variable's value, and masks known secrets in the rest.
+// Describe gives a file's plan. It leaves out bodies, request headers and the environment's values, and masks known secrets in the rest.
 func Describe(file *scenarios.File) (string, error) {
 	s, restore, err := resolveSymbolically(file)
 	if err != nil {
@@ -79,6 +79,9 @@ func proxy(p scenarios.Proxy) string {
 	}
 	if p.Scope != nil {
 		text += "; only calls like " + p.Scope.String()
+		for _, name := range slices.Sorted(maps.Keys(p.Scope.Headers)) {
+			text += "\n    " + name + ": " + p.Scope.Headers[name]
+		}
 	} else if p.Remote != nil {
 		text += "; no scope, so faults hit every caller"
 	}
