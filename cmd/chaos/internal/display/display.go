@@ -98,12 +98,15 @@ func Command(args ...string) string {
 	return strings.Join(words, " ")
 }
 
+// Mask stands for a secret, as it does in a history.
+const Mask = "REDACTED"
+
 // Redact masks secrets in text, the longest first, since one may hold another.
 func Redact(text string, secrets []string) string {
 	var pairs []string
 	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
 		if secret != "" {
-			pairs = append(pairs, secret, "REDACTED")
+			pairs = append(pairs, secret, Mask)
 		}
 	}
 	return strings.NewReplacer(pairs...).Replace(text)

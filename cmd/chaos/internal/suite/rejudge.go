@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/chaos/chaos/cmd/chaos/internal/display"
 	"github.com/chaos/chaos/cmd/chaos/internal/plan"
@@ -27,7 +28,7 @@ func Rejudge(run saved.Run) (Outcome, error) {
 // RejudgeWith judges a saved run by the checks of the scenario file at path.
 // It refuses a file that injects something else, since the history says nothing about that.
 func RejudgeWith(run saved.Run, path string, vars map[string]string) (Outcome, error) {
-	values := maps.Clone(run.History.Values)
+	values := withoutDefaults(run)
 	for name := range vars {
 		delete(values, "var."+name)
 	}
@@ -51,6 +52,22 @@ func RejudgeWith(run saved.Run, path string, vars map[string]string) (Outcome, e
 		}
 	}
 	return judge(run, edited.Scenario.Expectations()), nil
+}
+
+// withoutDefaults gives a run's values, but for those that its file itself supplied, which an edit must be able to change.
+func withoutDefaults(run saved.Run) map[string]string {
+	values := maps.Clone(run.History.Values)
+	for key, value := range run.History.Values {
+		// A masked value stays, to match the masked records.
+		if !strings.HasPrefix(key, "var.") && !strings.HasPrefix(key, "env.") || strings.Contains(value, display.Mask) {
+			continue
+		}
+		delete(values, key)
+		if file, err := scenarios.Parse(run.Path, []byte(run.Source), scenarios.Options{Values: values}); err != nil || file.Values()[key] != value {
+			values[key] = value
+		}
+	}
+	return values
 }
 
 func injected(phase scenarios.Phase, in *scenarios.Scenario) []string {
