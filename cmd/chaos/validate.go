@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/suite"
 	"github.com/chaos/chaos/scenarios"
 )
 
@@ -17,9 +19,10 @@ func newValidateCommand() *cobra.Command {
 Exits with 0 if all are in order, and with 2 otherwise.`,
 		Example: `  chaos validate scenario.yaml
   chaos validate scenarios/ --var rate=50/s`,
-		Args: cobra.MinimumNArgs(1),
+		Args:              needs("one or more scenario files or folders", math.MaxInt),
+		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			paths, err := scenarioFiles(args)
+			paths, err := suite.Discover(args)
 			if err != nil {
 				return err
 			}

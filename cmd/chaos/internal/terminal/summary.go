@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -66,7 +67,8 @@ func groupDetail(g report.Group) string {
 	switch {
 	case g.Problem == nil:
 	case g.Problem.Phase == "":
-		detail += display.Shorten(display.Line(g.Problem.Message), 80)
+		firstLine, _, _ := strings.Cut(g.Problem.Message, "\n")
+		detail += display.Shorten(firstLine, 80)
 	default:
 		detail += report.FullLabel(*g.Problem)
 	}

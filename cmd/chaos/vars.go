@@ -4,39 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/chaos/chaos/scenarios"
 )
-
-// scenarioFiles replaces each folder among the arguments by the scenarios in it.
-func scenarioFiles(args []string) ([]string, error) {
-	var paths []string
-	for _, arg := range args {
-		if info, err := os.Stat(arg); err != nil || !info.IsDir() {
-			paths = append(paths, arg)
-			continue
-		}
-		entries, err := os.ReadDir(arg)
-		if err != nil {
-			return nil, err
-		}
-		before := len(paths)
-		for _, entry := range entries {
-			name, extension := entry.Name(), strings.ToLower(filepath.Ext(entry.Name()))
-			if !entry.IsDir() && (extension == ".yaml" || extension == ".yml") && name[0] != '_' && name[0] != '.' {
-				paths = append(paths, filepath.Join(arg, name))
-			}
-		}
-		if len(paths) == before {
-			return nil, fmt.Errorf("%s holds no scenario: no *.yaml or *.yml file, apart from those that start with _", arg)
-		}
-	}
-	return paths, nil
-}
 
 // varFlag collects --var NAME=VALUE. Unlike pflag's own map flag, it leaves commas and quotes in a value alone.
 type varFlag map[string]string
