@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -82,24 +83,54 @@ func (s *Session) resolve() error {
 	secrets := slices.Concat(scenario.Secrets(), s.captured, []string{os.Getenv("CHAOS_TOKEN")})
 	// What checks still say once every secret is masked, they spell out themselves.
 	s.redactor.Set(secrets, nil)
-	if s.masked, err = s.file.Resolve(s.maskedValues()); err != nil {
+	if s.masked, _, err = s.resolveMasked(); err != nil {
 		return err
 	}
 	s.redactor.Set(secrets, checkedTexts(s.masked.Expectations()))
-	values := s.maskedValues()
+	var values map[string]string
+	if s.masked, values, err = s.resolveMasked(); err != nil {
+		return err
+	}
+	s.dropShortSecrets(values)
 	s.recorder.Update(func(h *history.History) { h.Values = values })
-	s.masked, err = s.file.Resolve(values)
-	return err
+	return nil
 }
 
-func (s *Session) maskedValues() map[string]string {
+// resolveMasked makes the scenario from masked values, and returns those too.
+func (s *Session) resolveMasked() (*scenarios.Scenario, map[string]string, error) {
 	values := map[string]string{}
 	maps.Copy(values, s.file.Values())
 	maps.Copy(values, s.values)
 	for name, value := range values {
-		values[name] = s.recorder.Redact(value)
+		masked := s.recorder.Redact(value)
+		if masked == value || !strings.HasPrefix(name, "var.") && !strings.HasPrefix(name, "env.") {
+			continue
+		}
+		// A mask may not fit where the value stands, as in a duration or in place of a whole URL.
+		values[name] = masked
+		if _, err := s.file.Resolve(values); err != nil {
+			values[name] = value
+			if _, captured := s.values[name]; captured {
+				delete(values, name)
+			}
+		}
 	}
-	return values
+	scenario, err := s.file.Resolve(values)
+	return scenario, values, err
+}
+
+// dropShortSecrets takes out the captured values that were too short to mask, unless a check needs them.
+func (s *Session) dropShortSecrets(values map[string]string) {
+	maps.DeleteFunc(values, func(name, value string) bool {
+		return strings.HasPrefix(name, "var.") && s.values[name] == value && !s.neededByChecks(values, name)
+	})
+}
+
+func (s *Session) neededByChecks(values map[string]string, name string) bool {
+	without := maps.Clone(values)
+	delete(without, name)
+	scenario, err := s.file.Resolve(without)
+	return err != nil || !reflect.DeepEqual(scenario.Expectations(), s.masked.Expectations())
 }
 
 func (s *Session) expectations() []assert.Expectation { return slices.Clone(s.masked.Expectations()) }

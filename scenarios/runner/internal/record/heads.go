@@ -5,7 +5,6 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/faultproxy"
-	"github.com/chaos/chaos/scenarios/internal/secret"
 )
 
 // omitted stands for a value that differs on every call and that no check compares.
@@ -19,13 +18,10 @@ var uniqueHeaders = map[string]bool{
 }
 
 func (r *Recorder) cleanHeader(name, value string) string {
-	switch {
-	case uniqueHeaders[strings.ToLower(name)]:
+	if uniqueHeaders[strings.ToLower(name)] {
 		return omitted
-	case secret.IsName(name):
-		return r.redactor.Mask(value)
 	}
-	return r.Redact(value)
+	return r.redactor.Header(name, value)
 }
 
 type headKey struct {

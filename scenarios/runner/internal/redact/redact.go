@@ -16,7 +16,10 @@ import (
 )
 
 // A shorter value occurs in other text by chance, and masking it there would change verdicts.
-const minSecret = 6
+const (
+	minSecret = 4
+	minNumber = 6
+)
 
 // A check's text must be this long to survive inside a mask.
 const minKept = 4
@@ -46,8 +49,7 @@ func New() *Redactor {
 func (r *Redactor) Set(values, checked []string) {
 	next := &secrets{masks: map[string]string{}, checked: checked}
 	for _, value := range values {
-		spelledOut := slices.ContainsFunc(checked, func(text string) bool { return strings.Contains(text, value) })
-		if len(value) < minSecret || spelledOut {
+		if len(value) < minSecret || isNumber(value) && len(value) < minNumber || spelledOut(value, checked) {
 			continue
 		}
 		quoted := strconv.Quote(value)
@@ -61,18 +63,20 @@ func (r *Redactor) Set(values, checked []string) {
 
 func (r *Redactor) mask(value string, checked []string) string {
 	digest := maphash.String(r.seed, value)
-	if strings.Trim(value, "0123456789") == "" {
+	if isNumber(value) {
 		// A number stays a number, so that JSON around it still parses.
 		return strconv.FormatUint(digest%9e8+1e8, 10)
 	}
-	mask := fmt.Sprintf("[redacted-%06x", digest&0xffffff)
+	mask := fmt.Sprintf("%s-%06x", secret.Mask, digest&0xffffff)
 	for _, text := range checked {
 		if len(text) >= minKept && text != value && strings.Contains(value, text) {
-			mask += " " + text
+			mask += "-" + text
 		}
 	}
-	return mask + "]"
+	return mask
 }
+
+func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
 // Text masks every known secret in text.
 func (r *Redactor) Text(text string) string {
@@ -83,14 +87,44 @@ func (r *Redactor) Text(text string) string {
 	return text
 }
 
-// Mask hides a value that is a credential by its place, such as a cookie, unless a check spells it out.
-func (r *Redactor) Mask(value string) string {
-	masked := r.Text(value)
-	checked := r.current.Load().checked
-	if slices.Contains(checked, masked) {
+func spelledOut(value string, checked []string) bool {
+	return slices.ContainsFunc(checked, func(text string) bool { return strings.Contains(text, value) })
+}
+
+// hide masks a value that is a credential by its place, whether or not the scenario knows it.
+func (r *Redactor) hide(value string) string {
+	if masked := r.Text(value); spelledOut(masked, r.current.Load().checked) {
 		return masked
 	}
-	return "[redacted]"
+	return secret.Mask
+}
+
+// Header masks the value of a header. A credential keeps its scheme, and a cookie its name and attributes.
+func (r *Redactor) Header(name, value string) string {
+	switch {
+	case !secret.IsName(name):
+		return r.Text(value)
+	case strings.EqualFold(name, "Set-Cookie"):
+		cookie, _, _ := strings.Cut(value, ";")
+		return r.hidePair(cookie) + r.Text(value[len(cookie):])
+	case strings.EqualFold(name, "Cookie"):
+		cookies := strings.Split(value, ";")
+		for i, cookie := range cookies {
+			cookies[i] = r.hidePair(cookie)
+		}
+		return strings.Join(cookies, ";")
+	}
+	if scheme, credential, ok := strings.Cut(value, " "); ok && strings.HasSuffix(strings.ToLower(name), "authorization") {
+		return r.Text(scheme) + " " + r.hide(credential)
+	}
+	return r.hide(value)
+}
+
+func (r *Redactor) hidePair(pair string) string {
+	if name, value, ok := strings.Cut(pair, "="); ok {
+		return name + "=" + r.hide(value)
+	}
+	return r.hide(pair)
 }
 
 // URL masks known secrets, and the query values whose names say that they are credentials.
@@ -101,8 +135,8 @@ func (r *Redactor) URL(text string) string {
 	}
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
-		if name, value, ok := strings.Cut(pair, "="); ok && secret.IsName(name) {
-			pairs[i] = name + "=" + r.Mask(value)
+		if name, _, ok := strings.Cut(pair, "="); ok && secret.IsName(name) {
+			pairs[i] = r.hidePair(pair)
 		}
 	}
 	return r.Text(path + "?" + strings.Join(pairs, "&"))
