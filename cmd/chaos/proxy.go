@@ -15,7 +15,7 @@ import (
 
 type proxyFlags struct {
 	proxies   []string
-	vars      []string
+	vars      varFlag
 	seed      int64
 	caFile    string
 	advertise []string
@@ -43,7 +43,7 @@ The control API listens on loopback. Any other address needs a token (CHAOS_TOKE
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.proxies, "proxy", nil, "a proxy, as `NAME=LISTEN=UPSTREAM`; a bare port listens on loopback (repeatable)")
-	flags.StringArrayVar(&f.vars, "var", nil, "set one of the file's variables, as `NAME=VALUE` (repeatable)")
+	flags.Var(&f.vars, "var", "set one of the file's variables, as `NAME=VALUE` (repeatable)")
 	flags.Int64Var(&f.seed, "seed", 0, "fix the faults' random choices (default: drawn)")
 	flags.StringVar(&f.caFile, "write-ca", "", "write the authority that signs the proxies' certificates to `FILE`, for callers to trust")
 	flags.StringArrayVar(&f.advertise, "advertise", nil, "a `HOST` by which callers reach the proxies, for their certificates (repeatable)")

@@ -38,15 +38,10 @@ func listenAddress(text string) string {
 }
 
 func (f *proxyFlags) fileSpecs(path string) ([]control.Spec, error) {
-	vars := map[string]string{}
-	for _, pair := range f.vars {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, fmt.Errorf("--var takes NAME=VALUE")
-		}
-		vars[name] = value
+	file, err := scenarios.Load(path, scenarios.Options{Vars: f.vars})
+	if err == nil {
+		err = f.vars.checkUsed(file)
 	}
-	file, err := scenarios.Load(path, scenarios.Options{Vars: vars})
 	if err != nil {
 		return nil, err
 	}

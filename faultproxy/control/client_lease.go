@@ -116,17 +116,21 @@ func (l *Lease) SetFaults(ctx context.Context, faults ...faultproxy.Fault) error
 }
 
 // Flush returns once the observer has heard of everything that happened before Flush was called.
+// Any failure but the end of ctx ends the lease.
 func (l *Lease) Flush(ctx context.Context) error {
-	ctx, cancel := l.bind(ctx)
+	bound, cancel := l.bind(ctx)
 	defer cancel()
-	r, err := l.renew(ctx)
+	r, err := l.renew(bound)
 	if err == nil {
-		err = cmp.Or(l.clock.verify(r), l.catchUp(ctx, r))
+		err = l.clock.verify(r)
 	}
-	if err != nil {
-		return cmp.Or(l.Err(), err)
+	if err == nil {
+		err = l.catchUp(bound, r)
 	}
-	return nil
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return l.fail(err)
 }
 
 // Close ends the lease. An error means that the proxy did not confirm it: any faults then last for at most the TTL.
@@ -182,10 +186,8 @@ func (l *Lease) keepAlive() error {
 		ctx, cancel := context.WithTimeout(l.ctx, l.ttl/2)
 		err := l.Flush(ctx)
 		cancel()
-		if errors.Is(err, context.DeadlineExceeded) {
-			return fmt.Errorf("it has been silent for %v", l.ttl/2)
-		} else if err != nil {
-			return l.fail(err)
+		if err != nil {
+			return fmt.Errorf("it has been silent for %v", l.ttl/2) // any other failure has ended the lease already
 		}
 	}
 }

@@ -91,12 +91,14 @@ func (e *entry) subscribe(scope *faultproxy.Match) *feed {
 	if e.proxy == nil || e.spec.Config.Protocol() != faultproxy.TCP {
 		return f
 	}
-	for _, call := range e.proxy.Calls() {
-		if call.End.IsZero() {
-			call.Stage = faultproxy.Began
-			f.publish(&call)
-		}
+	open := slices.DeleteFunc(e.proxy.Calls(), func(call faultproxy.Call) bool { return !call.End.IsZero() })
+	for i := range open {
+		open[i].Stage = faultproxy.Began
 	}
+	// They go first, in case one of them has ended meanwhile.
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.queue, f.count = append(open, f.queue...), f.count+uint64(len(open))
 	return f
 }
 

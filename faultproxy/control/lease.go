@@ -112,11 +112,7 @@ func (e *entry) heldBy(id string) error {
 // setLeasedFaults confines each fault to the lease's scope, so that no holder can forget to.
 func (e *entry) setLeasedFaults(faults []faultproxy.Fault) error {
 	for i := range faults {
-		if err := confine(&faults[i], e.lease.Scope); err != nil {
-			return err
-		}
+		faults[i].Scope = cmp.Or(e.lease.Scope, faults[i].Scope)
 	}
 	return e.replace(source{e.lease.Holder, underLease}, faults)
 }
-
-func confine(*faultproxy.Fault, *faultproxy.Match) error { return nil }

@@ -9,11 +9,12 @@ import (
 	"github.com/chaos/chaos/faultproxy"
 )
 
-const masked = "***"
+const masked = "[redacted]"
 
 var (
-	secretParts = []string{"auth", "cookie", "credential", "csrf", "jwt", "passw", "secret", "session", "signature", "token", "xsrf"}
-	secretNames = []string{"code", "pass", "pwd", "sid", "sig"}
+	secretParts = strings.Fields("apikey authenticat authoriz cookie credential csrf jwt passphrase passw secret session signature token xsrf")
+	// secretWords are too short to count inside a longer word.
+	secretWords = strings.Fields("accesskey auth bearer key pass pw pwd sid sig")
 )
 
 // isSecret reports whether a header or query parameter with this name is likely to hold a credential.
@@ -22,8 +23,12 @@ func isSecret(name string) bool {
 	if strings.Contains(name, "idempotency") {
 		return false
 	}
-	return strings.HasSuffix(name, "key") || slices.Contains(secretNames, name) ||
-		slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(name, part) })
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		if slices.Contains(secretWords, word) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(name, part) })
 }
 
 // maskQuery masks the secret parameters of a path or a URL, and leaves every other byte.
@@ -78,7 +83,7 @@ func maskMatch(match *faultproxy.Match) *faultproxy.Match {
 }
 
 func maskFault(fault faultproxy.Fault) faultproxy.Fault {
-	fault.Match = maskMatch(fault.Match)
+	fault.Match, fault.Scope = maskMatch(fault.Match), maskMatch(fault.Scope)
 	if fault.Error != nil {
 		reply := *fault.Error
 		reply.Headers = maskHeaders(reply.Headers)

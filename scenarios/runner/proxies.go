@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"hash/fnv"
 	"net"
@@ -14,25 +13,15 @@ import (
 	"github.com/chaos/chaos/scenarios"
 	"github.com/chaos/chaos/scenarios/runner/internal/alerts"
 	"github.com/chaos/chaos/scenarios/runner/internal/record"
+	"github.com/chaos/chaos/scenarios/runner/internal/remote"
 )
-
-// remoteGroup is the `chaos proxy` processes that serve one of the scenario's proxies.
-type remoteGroup interface {
-	Replicas() []string
-	TCP() bool
-	Addr() string
-	SetFaults(context.Context, ...faultproxy.Fault) error
-	ExpectLoss(pods ...string)
-	Flush(context.Context)
-	Close() error
-}
 
 // proxy is one of the scenario's proxies. It has either a listener and a local proxy, or a remote group.
 type proxy struct {
 	name, address string
 	listener      net.Listener
 	local         *faultproxy.Proxy
-	remote        remoteGroup
+	remote        *remote.Group
 	faulted       bool
 }
 
@@ -89,8 +78,9 @@ func (s *Session) placeProxy(spec scenarios.Proxy) (err error) {
 	return nil
 }
 
-func (s *Session) connectRemote(scenarios.Proxy) (remoteGroup, error) {
-	return nil, errors.New("remote proxies are not available yet")
+func (s *Session) connectRemote(spec scenarios.Proxy) (*remote.Group, error) {
+	lost := func(err error) { _ = s.end(history.SetupFailed, err) }
+	return remote.Connect(s.ctx, spec, remote.Options{Seed: s.seedFor(spec.Name), Recorder: s.recorder, Lost: lost})
 }
 
 func (s *Session) serveProxy(p *proxy, spec scenarios.Proxy) (err error) {
