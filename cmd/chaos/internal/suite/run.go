@@ -63,12 +63,13 @@ func (r Runner) RunAll(ctx context.Context, entries []Entry, done func(position 
 
 // Run runs and judges one scenario. Repeat numbers the run, or is 0.
 func (r Runner) Run(ctx context.Context, entry Entry, repeat int) Outcome {
+	name := display.Redact(entry.Scenario.Name, entry.Scenario.Secrets())
 	if ctx.Err() != nil {
-		result := report.NotRun(entry.Scenario.Name, entry.Path, history.Interrupted, "Interrupted before this scenario began.")
+		result := report.NotRun(name, entry.Path, history.Interrupted, "Interrupted before this scenario began.")
 		result.Repeat = repeat
 		return Outcome{Result: result}
 	}
-	watch := r.Terminal.Watch(ctx, report.Title(entry.Scenario.Name, repeat), entry.expectations)
+	watch := r.Terminal.Watch(ctx, report.Title(name, repeat), entry.expectations)
 	defer watch.Close()
 	options := r.Options
 	options.Progress = watch.Progress

@@ -31,9 +31,9 @@ type Watch struct {
 	checks   Checks
 
 	// These belong to the caller of Progress.
-	expect    []assert.Expectation
-	phases    int
-	restUntil time.Time
+	expect          []assert.Expectation
+	phases, actions int
+	restUntil       time.Time
 
 	// Only the Watch's own goroutine writes, so that a stopped terminal cannot hold up the run and prolong a fault.
 	view       atomic.Pointer[liveView]
@@ -61,12 +61,16 @@ func (w *Watch) Progress(h *history.History) {
 	if w.phases == 0 && len(h.Phases) > 0 && w.checks != nil {
 		w.expect = w.checks(h)
 	}
-	fresh := h.Phases[min(w.phases, len(h.Phases)):]
+	fresh := h.Phases[w.phases:]
 	w.phases = len(h.Phases)
 	for _, phase := range fresh {
-		facts := append([]string{display.Duration(phase.Planned)}, timeline.Injected(h, phase.Name)...)
+		facts := append([]string{display.Duration(phase.Planned)}, timeline.Faults(h, phase.Name)...)
 		w.announce(fmt.Sprintf("phase %s (%s)", phase.Name, strings.Join(facts, "; ")))
 	}
+	for _, action := range h.Actions[w.actions:] {
+		w.announce(action.Kind + " " + action.Subject + " " + action.Error)
+	}
+	w.actions = len(h.Actions)
 	if start := time.Now(); w.terminal.live() && (len(fresh) > 0 || start.After(w.restUntil)) {
 		w.view.Store(w.terminal.newLiveView(h, w.expect))
 		w.restUntil = start.Add(min(restFactor*time.Since(start), 5*time.Second))

@@ -4,14 +4,20 @@ import (
 	"github.com/chaos/chaos/assert/history"
 )
 
-// Injected words the faults and actions of a phase, as in "payments: hang" and "kill db".
-func Injected(h *history.History, phase string) []string {
-	var injected []string
+// Faults words the faults of a phase, as in "payments: hang".
+func Faults(h *history.History, phase string) []string {
+	var faults []string
 	for _, fault := range h.Faults {
 		if fault.Phase == phase {
-			injected = append(injected, fault.Proxy+": "+fault.Description)
+			faults = append(faults, fault.Proxy+": "+fault.Description)
 		}
 	}
+	return faults
+}
+
+// Injected words the faults of a phase, and then its actions, as in "kill db".
+func Injected(h *history.History, phase string) []string {
+	injected := Faults(h, phase)
 	for _, action := range h.Actions {
 		if action.Phase == phase && action.Kind != "undo" && action.Kind != "resume" {
 			injected = append(injected, action.Kind+" "+action.Subject)
