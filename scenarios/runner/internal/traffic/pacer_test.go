@@ -1,0 +1,49 @@
+package traffic
+
+import (
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// dueTimes runs a pacer through script, and returns when its requests were due, in milliseconds.
+func dueTimes(t *testing.T, position int, stallAt int, script func(*pacer)) (due []int64) {
+	synctest.Test(t, func(*testing.T) {
+		start := time.Now()
+		p := startPacer(position, func(at time.Time) {
+			if due = append(due, at.Sub(start).Milliseconds()); len(due) == stallAt {
+				time.Sleep(250 * time.Millisecond)
+			}
+		})
+		script(p)
+		p.stop()
+	})
+	return due
+}
+
+func TestPacing(t *testing.T) {
+	tenPerSecond := func(p *pacer) {
+		p.setRate(10)
+		time.Sleep(450 * time.Millisecond)
+	}
+	for name, c := range map[string]struct {
+		position, stallAt int
+		script            func(*pacer)
+		want              []int64
+	}{
+		"even":                    {0, 0, tenPerSecond, []int64{0, 100, 200, 300, 400}},
+		"catches up with a stall": {0, 2, tenPerSecond, []int64{0, 100, 200, 300, 400}},
+		"apart from the first":    {1, 0, tenPerSecond, []int64{38, 138, 238, 338, 438}},
+		"changes rate": {0, 0, func(p *pacer) {
+			for _, rate := range []float64{10, 10, 0, 20} {
+				p.setRate(rate)
+				time.Sleep(120 * time.Millisecond)
+			}
+		}, []int64{0, 100, 200, 360, 410, 460}},
+	} {
+		if got := dueTimes(t, c.position, c.stallAt, c.script); !slices.Equal(got, c.want) {
+			t.Errorf("%s: due at %v, want %v", name, got, c.want)
+		}
+	}
+}
