@@ -1,6 +1,7 @@
 package htmlreport
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/chaos/chaos/assert"
@@ -10,6 +11,7 @@ import (
 )
 
 const (
+	minCells  = 20
 	maxCells  = 120
 	maxTicks  = 16
 	barHeight = 20.0
@@ -31,7 +33,9 @@ type chart struct {
 }
 
 func newChart(h *history.History) *chart {
-	c := &chart{h: h, grid: timeline.NewGrid(h, maxCells), callsTop: map[string]float64{}, alertRows: map[string]float64{}}
+	// Cells with under two requests each would turn a steady rate into spikes.
+	grid := timeline.NewGrid(h, min(max(len(h.Requests)/2+1, minCells), maxCells))
+	c := &chart{h: h, grid: grid, callsTop: map[string]float64{}, alertRows: map[string]float64{}}
 	c.phaseLane()
 	c.faultLanes()
 	c.requestLane()
@@ -96,7 +100,7 @@ func (c *chart) backdrop() {
 	for i := range ticks.Cells {
 		x := c.x(ticks.At(i))
 		c.shape("axis", line(x, bottom, x, bottom+4), "")
-		c.label("tick middle", display.Duration(ticks.At(i)-ticks.From), x, bottom+14, 100)
+		c.label("tick middle", fmt.Sprintf("%gs", display.Millis(ticks.At(i)-ticks.From)/1000), x, bottom+14, 100)
 	}
 	c.Shapes = append(c.Shapes, lanes...)
 	c.Height = bottom + 24

@@ -65,14 +65,14 @@ func (c *chart) heldLane(cells []timeline.Calls) {
 	if most == 0 {
 		return
 	}
-	top := c.lane("sub", "held by a fault", heldHeight, 12)
+	top := c.lane("sub", "held calls", heldHeight, 12)
 	c.scale(top, heldHeight, strconv.Itoa(most))
 	var path strings.Builder
 	fmt.Fprintf(&path, "M%.1f %.1f", plotLeft, top+heldHeight)
 	for i, cell := range cells {
 		fmt.Fprintf(&path, "V%.1fH%.1f", top+heldHeight*(1-float64(cell.Held)/float64(most)), c.x(c.grid.At(i+1)))
 	}
-	c.shape("held", fmt.Sprintf("%sV%.1fz", path.String(), top+heldHeight), fmt.Sprintf("up to %d held at once", most))
+	c.shape("held", fmt.Sprintf("%sV%.1fz", path.String(), top+heldHeight), fmt.Sprintf("up to %d held by a fault at once", most))
 }
 
 func (c *chart) breakerLane(proxy history.Proxy) {

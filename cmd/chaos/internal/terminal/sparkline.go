@@ -24,7 +24,8 @@ const (
 	flatLatency = 50 * time.Millisecond
 )
 
-var levels = []rune("▁▂▃▄▅▆▇█")
+// levels stop short of the full block, which would merge with the line above.
+var levels = []rune("▁▂▃▄▅▆▇")
 
 // charts draws the whole run so far, with the latest figure beside each line.
 func (t *Terminal) charts(h *history.History) []string {
