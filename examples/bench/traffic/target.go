@@ -1,0 +1,66 @@
+//go:build linux
+
+package main
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+// target notes when requests arrive. Given a dependency, it calls it for each and has a fallback.
+type target struct {
+	url        string
+	dependency atomic.Pointer[fasthttp.HostClient]
+
+	mu       sync.Mutex
+	arrivals []time.Time
+}
+
+func startTarget() (*target, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	t := &target{url: "http://" + listener.Addr().String()}
+	server := &fasthttp.Server{Handler: t.serve, Logger: silent{}}
+	go func() { _ = server.Serve(listener) }() // It serves until the program ends.
+	return t, nil
+}
+
+type silent struct{}
+
+func (silent) Printf(string, ...any) {}
+
+func (t *target) serve(ctx *fasthttp.RequestCtx) {
+	t.mu.Lock()
+	t.arrivals = append(t.arrivals, time.Now())
+	t.mu.Unlock()
+	status := "paid"
+	if dependency := t.dependency.Load(); dependency != nil && !pay(dependency, ctx.Request.Header.Peek("Traceparent")) {
+		status = "queued"
+	}
+	ctx.SetContentType("application/json")
+	ctx.SetBodyString(`{"status":"` + status + `","order":"` + string(ctx.Request.Header.Peek("X-Request-Id")) + `"}`)
+}
+
+func pay(dependency *fasthttp.HostClient, trace []byte) bool {
+	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
+	defer fasthttp.ReleaseRequest(request)
+	defer fasthttp.ReleaseResponse(response)
+	request.SetRequestURI("http://" + dependency.Addr + "/pay")
+	request.Header.SetBytesV("Traceparent", trace)
+	return dependency.Do(request, response) == nil && response.StatusCode() == fasthttp.StatusOK
+}
+
+// take returns the arrivals since it was last called.
+func (t *target) take() []time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	arrivals := t.arrivals
+	t.arrivals = nil
+	return arrivals
+}
