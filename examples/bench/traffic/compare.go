@@ -22,6 +22,8 @@ const (
 	length     = 2 * time.Second
 	// A rate is held if 99% of its requests arrive within this of an even schedule.
 	heldWithin = 50 * time.Millisecond
+	// Without a bound, an overloaded Vegeta uses up the local ports, which spoils the timings after it.
+	maxConnections = 1000
 )
 
 // beVegeta does what `vegeta attack > /dev/null` does.
@@ -33,7 +35,7 @@ func beVegeta(order string) error {
 		return err
 	}
 	targeter, encoder := vegeta.NewStaticTargeter(vegeta.Target{Method: http.MethodGet, URL: url}), vegeta.NewEncoder(io.Discard)
-	for result := range vegeta.NewAttacker().Attack(targeter, vegeta.Rate{Freq: rate, Per: time.Second}, duration, "") {
+	for result := range vegeta.NewAttacker(vegeta.MaxConnections(maxConnections)).Attack(targeter, vegeta.Rate{Freq: rate, Per: time.Second}, duration, "") {
 		if err := encoder.Encode(result); err != nil {
 			return err
 		}

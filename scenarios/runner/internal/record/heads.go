@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/chaos/chaos/assert/history"
@@ -10,15 +11,15 @@ import (
 // omitted stands for a value that differs on every call and that no check compares.
 const omitted = "[omitted]"
 
-var uniqueHeaders = map[string]bool{
-	"traceparent": true, "tracestate": true, "baggage": true, "b3": true, "x-b3-traceid": true, "x-b3-spanid": true,
-	"x-b3-parentspanid": true, "x-amzn-trace-id": true, "x-cloud-trace-context": true, "sentry-trace": true,
-	"uber-trace-id": true, "x-datadog-trace-id": true, "x-datadog-parent-id": true,
-	"idempotency-key": true, "x-idempotency-key": true,
+var uniqueHeaders = []string{
+	"traceparent", "tracestate", "baggage", "b3", "x-b3-traceid", "x-b3-spanid",
+	"x-b3-parentspanid", "x-amzn-trace-id", "x-cloud-trace-context", "sentry-trace",
+	"uber-trace-id", "x-datadog-trace-id", "x-datadog-parent-id",
+	"idempotency-key", "x-idempotency-key",
 }
 
 func (r *Recorder) cleanHeader(name, value string) string {
-	if uniqueHeaders[strings.ToLower(name)] {
+	if slices.ContainsFunc(uniqueHeaders, func(unique string) bool { return len(name) == len(unique) && strings.EqualFold(name, unique) }) {
 		return omitted
 	}
 	return r.redactor.Header(name, value)

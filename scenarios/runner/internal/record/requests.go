@@ -37,7 +37,10 @@ func (r *Recorder) EndRequest(request history.Request, response history.Response
 	clean := func(text string) string { return r.Redact(r.generalise(text, request.ID)) }
 	response.Body, response.Error = clean(response.Body), clean(response.Error)
 	var head strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(response.Header)) {
+	head.Grow(256)
+	names := slices.AppendSeq(make([]string, 0, len(response.Header)), maps.Keys(response.Header))
+	slices.Sort(names)
+	for _, name := range names {
 		if name == "Date" {
 			continue
 		}

@@ -61,7 +61,7 @@ func readBody(answer *http.Response, arrived func()) (text string, partial bool,
 	return decode(content, answer.Header.Get("Content-Type")), body.partial || !whole, nil
 }
 
-// uncompress is for a scenario that sets Accept-Encoding itself; otherwise net/http has done it.
+// uncompress reads gzip, which a scenario may ask for with Accept-Encoding. Other encodings stay unread.
 func uncompress(body []byte, encoding string) (content []byte, whole bool) {
 	if encoding == "" || encoding == "identity" || len(body) == 0 {
 		return body, true

@@ -83,8 +83,8 @@ func (s *httpSender) send(ctx context.Context, as identity, arrived func()) (his
 	}
 	response := history.Response{Status: answer.StatusCode, Header: answer.Header}
 	response.Body, response.Partial, err = readBody(answer, arrived)
-	_ = answer.Body.Close()
-	if err != nil || answer.Close {
+	// The body needs no Close: it was read to its end, or else its connection is closed.
+	if err != nil || answer.Close || !conn.finish() {
 		_ = conn.Close()
 	} else {
 		s.pool.put(conn)

@@ -22,7 +22,6 @@ func (s schedule) interval(requests float64) time.Duration {
 type pacer struct {
 	rates   chan float64
 	done    chan struct{}
-	stopped sync.Once
 	running sync.WaitGroup
 }
 
@@ -67,6 +66,6 @@ func (p *pacer) setRate(rate float64) {
 }
 
 func (p *pacer) stop() {
-	p.stopped.Do(func() { close(p.done) })
+	close(p.done)
 	p.running.Wait()
 }

@@ -15,10 +15,32 @@ import (
 // maxIdle is below servers' keep-alive timeouts, so that no request races with a server closing its connection.
 const maxIdle = 750 * time.Millisecond
 
+const maxHeader = 256 << 10
+
+// conn carries one request at a time.
+type conn interface {
+	http.RoundTripper
+	// finish follows a response that was read whole, and reports whether the connection can be used again.
+	finish() bool
+	// Reserve fails if an idle connection is no longer usable.
+	Reserve() error
+	Close() error
+}
+
+type standardConn struct{ *http.ClientConn }
+
+func (standardConn) finish() bool { return true }
+
+func (p *connPool) dialStandard(ctx context.Context) (conn, error) {
+	c, err := p.transport.NewClientConn(ctx, p.scheme, p.address)
+	return standardConn{c}, err
+}
+
 // connPool is used in place of http.Transport's pool, which silently repeats a request that dies on a reused connection.
 type connPool struct {
 	transport       *http.Transport
 	scheme, address string
+	dial            func(context.Context) (conn, error)
 
 	mu sync.Mutex
 	// idle has the longest idle first.
@@ -26,15 +48,19 @@ type connPool struct {
 }
 
 type idleConn struct {
-	*http.ClientConn
+	conn
 	since time.Time
 }
 
 func newConnPool(place *url.URL, trust *tls.Config) (*connPool, error) {
-	pool := &connPool{scheme: place.Scheme, transport: &http.Transport{TLSClientConfig: trust.Clone(), MaxResponseHeaderBytes: 256 << 10}}
+	pool := &connPool{scheme: place.Scheme, transport: &http.Transport{
+		TLSClientConfig: trust.Clone(), MaxResponseHeaderBytes: maxHeader, DisableCompression: true,
+	}}
+	pool.dial = pool.dialStandard
 	port := "80"
 	switch place.Scheme {
 	case "http":
+		pool.dial = pool.dialPlain
 	case "https":
 		port, pool.transport.ForceAttemptHTTP2 = "443", true
 	case "h2c":
@@ -47,16 +73,16 @@ func newConnPool(place *url.URL, trust *tls.Config) (*connPool, error) {
 	return pool, nil
 }
 
-func (p *connPool) get(ctx context.Context) (*http.ClientConn, error) {
+func (p *connPool) get(ctx context.Context) (conn, error) {
 	for {
-		conn, ok := p.takeIdle()
+		idle, ok := p.takeIdle()
 		if !ok {
-			return p.transport.NewClientConn(ctx, p.scheme, p.address)
+			return p.dial(ctx)
 		}
-		if time.Since(conn.since) < maxIdle && conn.Reserve() == nil {
-			return conn.ClientConn, nil
+		if time.Since(idle.since) < maxIdle && idle.Reserve() == nil {
+			return idle.conn, nil
 		}
-		_ = conn.Close()
+		_ = idle.Close()
 	}
 }
 
@@ -76,10 +102,10 @@ func (p *connPool) takeIdle() (conn idleConn, ok bool) {
 	return conn, true
 }
 
-func (p *connPool) put(conn *http.ClientConn) {
+func (p *connPool) put(c conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.idle = append(p.idle, idleConn{conn, time.Now()})
+	p.idle = append(p.idle, idleConn{c, time.Now()})
 }
 
 func (p *connPool) close() {

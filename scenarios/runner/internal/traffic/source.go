@@ -75,11 +75,13 @@ type Source struct {
 	inFlight atomic.Int64
 	requests sync.WaitGroup
 	pacer    *pacer
+	work     chan time.Time
+	stopped  sync.Once
 }
 
 // New prepares traffic that the runner sends itself. position sets its schedule apart from other traffic's.
 func New(ctx context.Context, spec scenarios.Traffic, position int, env Environment) (*Source, error) {
-	s := &Source{recorder: env.Recorder, Description: history.Traffic{Name: spec.Name, Timeout: spec.Timeout}}
+	s := &Source{recorder: env.Recorder, work: make(chan time.Time), Description: history.Traffic{Name: spec.Name, Timeout: spec.Timeout}}
 	var err error
 	switch d := &s.Description; {
 	case spec.GRPC != nil:
@@ -119,8 +121,26 @@ func (s *Source) Repeat(ctx context.Context) {
 	})
 }
 
+// launch gives a request to an idle worker, or else to a new one, since a new goroutine must first grow its stack.
 func (s *Source) launch(due time.Time) {
-	s.requests.Go(func() { s.send(s.ctx, s.recorder.At(due)) })
+	select {
+	case s.work <- due:
+	default:
+		s.requests.Go(func() { s.workFrom(due) })
+	}
+}
+
+func (s *Source) workFrom(due time.Time) {
+	for more := true; more; due, more = <-s.work {
+		s.send(s.ctx, s.recorder.At(due))
+	}
+}
+
+func (s *Source) stopSchedule() {
+	s.stopped.Do(func() {
+		s.pacer.stop()
+		close(s.work)
+	})
 }
 
 // Send sends one request now and returns its record once it has ended.
@@ -189,7 +209,7 @@ const commandGrace = 5 * time.Second
 
 // Drain stops the schedule and waits for the requests in flight, up to their timeout or until ctx ends.
 func (s *Source) Drain(ctx context.Context) {
-	s.pacer.stop()
+	s.stopSchedule()
 	if s.Description.Timeout == 0 {
 		defer time.AfterFunc(commandGrace, s.abandon).Stop()
 	}
@@ -199,7 +219,7 @@ func (s *Source) Drain(ctx context.Context) {
 
 // Close gives up the requests in flight, which stay pending in the history.
 func (s *Source) Close() {
-	s.pacer.stop()
+	s.stopSchedule()
 	s.abandon()
 	s.requests.Wait()
 	s.sender.close()
