@@ -85,6 +85,16 @@ func (p *Process) AwaitPort(addr string) {
 	})
 }
 
+// Wait returns once the process has ended by itself.
+func (p *Process) Wait() {
+	p.t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.t.Fatalf("%s still runs after %v", p.cmd.Path, patience)
+	}
+}
+
 // Stop asks the process to end, and kills it if it lingers.
 func (p *Process) Stop() {
 	_ = p.cmd.Process.Signal(syscall.SIGTERM)
