@@ -31,7 +31,9 @@ func TestPostgres(t *testing.T) {
 	e2e.Require(t, "pg_isready")
 	addr, port := daemon.FreeAddr(t)
 	server := daemon.Start(t, exec.Command("sh", "../postgres/postgres.sh", port))
-	server.Await(func() error { return exec.Command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "app", "-d", "postgres").Run() })
+	server.Await(func() error {
+		return exec.Command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "app", "-d", "postgres").Run()
+	})
 	direct := connectPostgres(t, addr)
 	proxy := start(t, faultproxy.Config{Upstream: "tcp://" + addr})
 
