@@ -27,26 +27,26 @@ type Report struct {
 // New gathers scenarios under the worst of their verdicts. Without any, nothing was proved.
 func New(scenarios ...Scenario) Report {
 	r := Report{Version: Version, Scenarios: scenarios}
-	var tally Tally
-	for _, s := range scenarios {
-		tally.add(s.Verdict)
-		r.Interrupted = r.Interrupted || s.Ending == history.Interrupted
-	}
-	r.Verdict = tally.Verdict()
+	r.Verdict = r.Tally().Verdict()
+	r.Interrupted = slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.Ending == history.Interrupted })
 	return r
 }
 
 // Tally counts the verdicts of its scenarios.
 func (r Report) Tally() Tally {
-	var tally Tally
-	for _, s := range r.Scenarios {
-		tally.add(s.Verdict)
-	}
-	return tally
+	return tallyOf(r.Scenarios, func(s Scenario) assert.Verdict { return s.Verdict })
 }
 
 // Tally counts verdicts.
 type Tally struct{ Passed, Failed, Inconclusive int }
+
+func tallyOf[T any](judged []T, verdict func(T) assert.Verdict) Tally {
+	var tally Tally
+	for _, item := range judged {
+		tally.add(verdict(item))
+	}
+	return tally
+}
 
 func (t *Tally) add(v assert.Verdict) {
 	switch v {

@@ -91,11 +91,7 @@ func Title(name string, repeat int) string {
 
 // Tally counts the verdicts of its checks.
 func (s Scenario) Tally() Tally {
-	var tally Tally
-	for _, check := range s.Checks {
-		tally.add(check.Verdict)
-	}
-	return tally
+	return tallyOf(s.Checks, func(r assert.Result) assert.Verdict { return r.Verdict })
 }
 
 // Problems are the checks that did not pass, failures first.
