@@ -72,7 +72,7 @@ func (c Case) Wanted(check Check) Verdict {
 }
 
 // Results are the report's checks, and a pass for each finding that the case wants and the report lacks, such as
-// a fault that hit nothing. Where the runner fell behind, such a finding is inconclusive instead.
+// a fault that hit nothing. In a run that never came to its faults, such a finding is inconclusive instead.
 func (c Case) Results(report Report) []Check {
 	results := slices.Clone(report.Checks)
 	for key := range c.Want {
@@ -80,7 +80,7 @@ func (c Case) Results(report Report) []Check {
 			continue
 		}
 		absent := Check{Check: key, Verdict: Pass, Message: "the report has no such check"}
-		if slices.ContainsFunc(report.Checks, Check.stalled) {
+		if report.Find("baseline").Verdict != "" || report.Find("setup").Verdict != "" {
 			absent.Verdict = Inconclusive
 		}
 		results = append(results, absent)
