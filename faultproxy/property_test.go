@@ -7,6 +7,8 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -104,5 +106,46 @@ func TestChangingFaultsLosesNoByteOnHTTP(t *testing.T) {
 			})
 		}
 		r.await(faultproxy.Released, 1)
+	})
+}
+
+func TestEveryCallEndsOnceAndNoDamagePassesForSuccess(t *testing.T) {
+	text := string(randomBytes(3, 50_000))
+	harmful := []Fault{{Drop: faultproxy.Reset}, {Drop: faultproxy.Close}, at(faultproxy.AtResponse, Fault{Drop: faultproxy.Reset}),
+		at(faultproxy.AtBody, Fault{Drop: faultproxy.Close}), {Truncate: new(faultproxy.Size(40_000))}}
+	eachVersion(t, func(t *testing.T, http2 bool, scheme string) {
+		r := start(t, newOrigin(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) }).config(scheme))
+		client := r.client(http2)
+		client.Timeout = 20 * time.Millisecond
+		var callers sync.WaitGroup
+		var stop atomic.Bool
+		for range 4 {
+			callers.Go(func() {
+				for !stop.Load() {
+					if body, err := tryFetch(client, r.URL()); err == nil && body != text {
+						t.Errorf("%d bytes passed for the whole body", len(body))
+					}
+				}
+			})
+		}
+		for random, i := rand.New(rand.NewPCG(4, 0)), 0; i < 100; i++ {
+			r.set(append(harmlessFaults(random, false), chance(0.3, harmful[i%len(harmful)]))...)
+			time.Sleep(2 * time.Millisecond)
+		}
+		r.await(faultproxy.Faulted, 1)
+		stop.Store(true)
+		callers.Wait()
+		check(t, r.Close())
+		latest := map[uint64]faultproxy.Stage{}
+		for _, event := range r.events {
+			if before := latest[event.ID]; before == faultproxy.Ended || (before == "") != (event.Stage == faultproxy.Began) {
+				t.Fatalf("call %d: %s after %q", event.ID, event.Stage, before)
+			}
+			latest[event.ID] = event.Stage
+			equal(t, "cause of "+string(event.Outcome), event.Cause, "")
+		}
+		for id, stage := range latest {
+			equal(t, fmt.Sprint("last stage of call ", id), stage, faultproxy.Ended)
+		}
 	})
 }
