@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"gopkg.in/yaml.v3"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
 	"github.com/chaos/chaos/faultproxy"
 )
 
@@ -69,7 +70,7 @@ func addFault(cmd *cobra.Command, c controlled, fault faultproxy.Fault, lifetime
 	if lifetime > 0 {
 		until = "for " + lifetime.String()
 	}
-	cmd.Printf("added %s to %s at %s: %s, %s\n", added.ID, name, c.URL(), printable(added.Description), until)
+	cmd.Printf("added %s to %s at %s: %s, %s\n", added.ID, name, c.URL(), display.Line(added.Description), until)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
 	"github.com/chaos/chaos/faultproxy/control"
 )
 
@@ -56,9 +57,9 @@ func reportCleared(cmd *cobra.Command, c controlled) error {
 		for _, fault := range proxy.Faults {
 			found = true
 			if stays[keyOf(proxy, fault)] {
-				cmd.Printf("still on %s at %s: %s (%s)\n", proxy.Name, c.URL(), printable(fault.Description), printable(fault.Owner))
+				cmd.Printf("still on %s at %s: %s (%s)\n", proxy.Name, c.URL(), display.Line(fault.Description), display.Line(fault.Owner))
 			} else {
-				cmd.Printf("cleared from %s at %s: %s\n", proxy.Name, c.URL(), printable(fault.Description))
+				cmd.Printf("cleared from %s at %s: %s\n", proxy.Name, c.URL(), display.Line(fault.Description))
 			}
 		}
 	}

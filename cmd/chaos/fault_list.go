@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
 	"github.com/chaos/chaos/faultproxy/control"
 )
 
@@ -58,7 +58,7 @@ func printFaults(out io.Writer, listed []listedProxy, several bool) {
 		if several {
 			fmt.Fprint(table, control, "\t")
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", printable(proxy), printable(id), printable(fault), printable(owner), ends)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", display.Line(proxy), display.Line(id), display.Line(fault), display.Line(owner), ends)
 	}
 	row("CONTROL", "PROXY", "ID", "FAULT", "OWNER", "ENDS")
 	for _, proxy := range listed {
@@ -82,12 +82,4 @@ func ending(proxy control.Proxy, fault control.Fault) string {
 		return "in " + max(time.Duration(fault.SecondsLeft*float64(time.Second)).Round(time.Second), time.Second).String()
 	}
 	return "when cleared"
-}
-
-// printable quotes text that someone else chose, if it could steer a terminal.
-func printable(text string) string {
-	if strconv.CanBackquote(text) {
-		return text
-	}
-	return strconv.Quote(text)
 }

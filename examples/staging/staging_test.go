@@ -19,12 +19,10 @@ import (
 	"github.com/chaos/chaos/examples/internal/e2e"
 )
 
-func (w *world) history(path string) history.History {
-	var saved struct{ Runs []struct{ History history.History } }
-	data, err := os.ReadFile(path)
+func (w *world) history(path string) *history.History {
+	h, err := e2e.ReadHistory(path)
 	w.must(err)
-	w.must(json.Unmarshal(data, &saved))
-	return saved.Runs[0].History
+	return h
 }
 
 func TestThreeReplicasPassAndSpareTheBystander(t *testing.T) {

@@ -34,6 +34,9 @@ export class Chart {
       y: (value) => height - margin.bottom - (value / top) * (height - margin.top - margin.bottom),
     };
     const marks = (kind === "bars" ? bars : lines)(keys, points, scale);
+    if (points.every((point) => peak(point) === 0)) {
+      marks.push(svg("text", { x: scale.x(points.length / 2), y: scale.y(top / 4) + 4, "text-anchor": "middle" }, "None in the last minute"));
+    }
     const legend = keys.map((key) =>
       html("li", { "data-series": key }, swatch(kind, key), series[key], html("b", {}, format(points.at(-1)[key]))));
     this.figure.replaceChildren(
