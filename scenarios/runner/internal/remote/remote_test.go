@@ -64,7 +64,7 @@ func connect(t *testing.T, remote scenarios.Remote, seed uint64) run {
 	group, err := Connect(t.Context(), scenarios.Proxy{Name: "pay", Remote: &remote},
 		Options{Seed: seed, Recorder: recorder, Lost: func(err error) { lost <- err }})
 	must(t, err)
-	t.Cleanup(func() { must(t, group.Close()) })
+	t.Cleanup(func() { group.Close() })
 	return run{group, lost}
 }
 
@@ -146,6 +146,9 @@ func TestAKilledPodIsExcusedAndItsReplacementIsFaulted(t *testing.T) {
 
 	must(t, pods["a"].Close())
 	r.awaitLoss(t, "replica a")
+	if err := r.Close(); err == nil || !strings.Contains(err.Error(), "replica a") || strings.Contains(err.Error(), "replica b") {
+		t.Errorf("what may be left: %v", err)
+	}
 }
 
 func TestAPodThatJoinsUnaskedEndsTheRun(t *testing.T) {
