@@ -10,7 +10,6 @@ vars:
   first: http://127.0.0.1:8474
   second: http://127.0.0.1:8475
   third: http://127.0.0.1:8476
-  outage: 3s
 
 proxies:
   payments:
@@ -33,7 +32,7 @@ traffic:
       X-Team: checkout
       Authorization: Bearer ${var.session}
     rate: 30/s
-    timeout: 2s
+    timeout: 5s
 
 abort_if:
   - error_rate: 50%
@@ -44,7 +43,7 @@ phases:
     expect:
       - responses: {status: 200, json: {status: paid}}
   - name: outage
-    for: ${var.outage}
+    for: 3s
     faults:
       - {proxy: payments, hang: true}
     expect:

@@ -4,12 +4,11 @@
 package staging
 
 import (
-	"encoding/json"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,14 +49,14 @@ func TestThreeReplicasPassAndSpareTheBystander(t *testing.T) {
 func TestOneBadReplicaFailsTheRunAndLeaksNoSecret(t *testing.T) {
 	w := newWorld(t)
 	w.replicas[1].patient.Store(true)
-	files := []string{w.file("junit.xml"), w.file("report.html"), w.file("report.md"), w.file("report.json"), w.file("history")}
-	cmd := w.run("--var", "outage=3s", "--verbose",
-		"--junit", files[0], "--html", files[1], "--markdown", files[2], "--json", files[3], "--history", files[4])
-	// The sound replicas answer two of three requests, so the guard does not trip.
-	output, _ := cmd.CombinedOutput()
-	w.wantExit(cmd, string(output), 1, "timeout_fires")
-
-	texts := map[string]string{"the output": string(output), "a proxy's output": w.replicas[0].process.Output()}
+	files := []string{w.file("junit.xml"), w.file("report.html"), w.file("report.md")}
+	report := e2e.Run(t, e2e.Case{
+		File: "scenario.yaml", Vars: w.vars(), Env: environment,
+		Args: []string{"--verbose", "--junit", files[0], "--html", files[1], "--markdown", files[2]},
+		Want: map[string]e2e.Verdict{"timeout_fires": e2e.Fail, "fallback_renders": e2e.Any},
+	})
+	files = append(files, report.History, filepath.Join(filepath.Dir(report.History), "report.json"))
+	texts := map[string]string{"the output": report.Output, "a proxy's output": w.replicas[0].process.Output()}
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		w.must(err)
@@ -70,13 +69,8 @@ func TestOneBadReplicaFailsTheRunAndLeaksNoSecret(t *testing.T) {
 			}
 		}
 	}
-	if saved := texts[files[4]]; !strings.Contains(saved, "api_key=") || !strings.Contains(saved, "Bearer ") {
+	if saved := texts[report.History]; !strings.Contains(saved, "api_key=") || !strings.Contains(saved, "Bearer ") {
 		t.Error("the history lacks the places where secrets would be, so their absence proves nothing")
-	}
-	var report struct{ Scenarios []e2e.Report }
-	w.must(json.Unmarshal([]byte(texts[files[3]]), &report))
-	if check := report.Scenarios[0].Find("timeout_fires"); check.Verdict != e2e.Fail {
-		t.Error(check)
 	}
 }
 
@@ -100,9 +94,8 @@ func TestFaultsLiftWhenTheRunnerVanishes(t *testing.T) {
 			}
 			if signal == syscall.SIGSTOP {
 				w.must(cmd.Process.Signal(syscall.SIGCONT))
-				if run.Wait(); cmd.ProcessState.Success() {
-					t.Errorf("the run passed without its faults:\n%s", run.Output())
-				}
+				run.Wait()
+				w.wantExit(cmd, run.Output(), 3, "replica 127.0.0.1")
 			}
 		})
 	}
@@ -135,7 +128,7 @@ func TestALostProxyNeverPasses(t *testing.T) {
 func TestASecondRunIsRefusedUntilTheFirstIsEnded(t *testing.T) {
 	w := newWorld(t)
 	first, run := w.midOutage()
-	w.finish(w.run(), 3, "is leased to run")
+	w.finish(w.run(outage), 3, "is leased to run")
 	w.must(w.haveFaults(1, w.replicas[:]...))
 
 	control := w.replicas[0].client.URL()
@@ -149,33 +142,24 @@ func TestASecondRunIsRefusedUntilTheFirstIsEnded(t *testing.T) {
 
 func TestARunTakesEveryReplicaOrNone(t *testing.T) {
 	w := newWorld(t)
-	wrong := w.run()
+	wrong := w.run(outage)
 	wrong.Env = append(wrong.Env, "CHAOS_TOKEN=another-token")
 	w.finish(wrong, 3, "token is missing or wrong")
 
 	w.replicas[2].process.Stop()
-	w.finish(w.run(), 3, "no answer from the control API")
+	w.finish(w.run(outage), 3, "no answer from the control API")
 	w.must(w.haveFaults(0, w.replicas[:2]...))
 }
 
 func TestAGuardLiftsTheFaultsAndUndoRuns(t *testing.T) {
 	w := newWorld(t)
-	for _, r := range w.replicas {
-		r.brittle.Store(true)
-	}
-	example, err := os.ReadFile("scenario.yaml")
-	w.must(err)
-	scenario, undone := w.file("scenario.yaml"), w.file("undone")
-	actions := "    actions:\n      - {run: 'true', undo: [touch, '" + undone + "']}\n      - {run: 'true', undo: 'echo stuck; exit 9'}\n    faults:\n"
-	w.must(os.WriteFile(scenario, []byte(strings.Replace(string(example), "    faults:\n", actions, 1)), 0o600))
-
-	cmd := w.run()
-	cmd.Args[slices.Index(cmd.Args, "scenario.yaml")] = scenario
+	cmd, undone := w.run("testdata/undo.yaml"), w.file("undone")
+	cmd.Env = append(cmd.Env, "UNDONE="+undone)
 	output, _ := cmd.CombinedOutput()
 	w.wantExit(cmd, string(output), 1, "abort_if")
 	w.wantExit(cmd, string(output), 1, "undo echo stuck; exit 9")
 	w.must(w.haveFaults(0, w.replicas[:]...))
-	_, err = os.Stat(undone)
+	_, err := os.Stat(undone)
 	w.must(err)
 }
 

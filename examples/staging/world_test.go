@@ -48,8 +48,8 @@ type replica struct {
 	process  *daemon.Process
 	client   *control.Client
 	payments string
-	// patient makes it wait for payments for ever, and brittle makes it answer 500 in place of its fallback.
-	patient, brittle atomic.Bool
+	// patient makes it wait for payments for ever.
+	patient atomic.Bool
 }
 
 func (w *world) must(err error) {
@@ -67,11 +67,12 @@ func newWorld(t *testing.T) *world {
 	for i := range w.replicas {
 		w.replicas[i] = w.startReplica(payments.URL)
 	}
-	var turn atomic.Uint64
+	// Each team takes its own turns, so that both reach every replica.
+	turns := map[string]*atomic.Uint64{"checkout": {}, "search": {}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /login", func(out http.ResponseWriter, _ *http.Request) { fmt.Fprintf(out, `{"session": %q}`, session) })
 	routes.HandleFunc("POST /checkout", func(out http.ResponseWriter, r *http.Request) {
-		w.replicas[turn.Add(1)%3].checkout(t.Context(), out, r)
+		w.replicas[turns[r.Header.Get("X-Team")].Add(1)%3].checkout(t.Context(), out, r)
 	})
 	shop := httptest.NewServer(routes)
 	t.Cleanup(shop.Close)
@@ -102,7 +103,7 @@ func (w *world) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// checkout shows the caller's credentials in its answer, as a careless service would.
+// checkout falls back on silence, but passes errors on. It shows the caller's credentials in its answer, as a careless service would.
 func (r *replica) checkout(ctx context.Context, out http.ResponseWriter, request *http.Request) {
 	// Other teams' calls get the time that a busy test machine may need.
 	if !r.patient.Load() && request.Header.Get("X-Team") == "checkout" {
@@ -114,10 +115,11 @@ func (r *replica) checkout(ctx context.Context, out http.ResponseWriter, request
 	call.Header = request.Header.Clone()
 	call.Header.Set("X-Api-Key", serviceKey)
 	status := "paid"
-	if response, err := http.DefaultClient.Do(call); err == nil {
+	if response, err := http.DefaultClient.Do(call); err != nil {
+		status = "queued"
+	} else {
 		response.Body.Close()
-	} else if status = "queued"; r.brittle.Load() {
-		out.WriteHeader(http.StatusInternalServerError)
+		out.WriteHeader(response.StatusCode)
 	}
 	fmt.Fprintf(out, `{"status": %q, "for": %q}`, status, request.Header.Get("Authorization"))
 }
@@ -127,7 +129,7 @@ func (w *world) order(team string) string {
 	request, _ := http.NewRequest(http.MethodPost, w.shop+"/checkout", nil)
 	request.Header.Set("X-Team", team)
 	// A held call would be let go when the fault ends, and so succeed; this is shorter than the outage.
-	response, err := (&http.Client{Timeout: 2500 * time.Millisecond}).Do(request)
+	response, err := (&http.Client{Timeout: 2800 * time.Millisecond}).Do(request)
 	if err != nil {
 		return err.Error()
 	}
@@ -143,11 +145,9 @@ func (w *world) bystander() (stop func()) {
 	orders := 0
 	sender.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-			// Three at a time leave the balancer's turn where it was.
-			for range w.replicas {
-				if orders++; !strings.Contains(w.order("search"), "paid") && ctx.Err() == nil {
-					w.Errorf("the bystander's order %d was not paid", orders)
-				}
+			orders++
+			if answer := w.order("search"); !strings.Contains(answer, "paid") && ctx.Err() == nil {
+				w.Errorf("the bystander's order %d got %s", orders, answer)
 			}
 		}
 	})
@@ -166,9 +166,11 @@ func (w *world) vars() map[string]string {
 	}
 }
 
-// run is `chaos run` on the example, with an outage that would outlast the test.
-func (w *world) run(args ...string) *exec.Cmd {
-	args = append([]string{"run", "scenario.yaml", "--var", "outage=1m"}, args...)
+const outage = "testdata/outage.yaml"
+
+// run is `chaos run` on this world.
+func (w *world) run(file string, args ...string) *exec.Cmd {
+	args = append([]string{"run", file}, args...)
 	for name, value := range w.vars() {
 		args = append(args, "--var", name+"="+value)
 	}
@@ -177,7 +179,7 @@ func (w *world) run(args ...string) *exec.Cmd {
 
 // midOutage starts a run, and returns once its fault is on every replica.
 func (w *world) midOutage(args ...string) (*exec.Cmd, *daemon.Process) {
-	cmd := w.run(args...)
+	cmd := w.run(outage, args...)
 	process := daemon.Start(w, cmd)
 	process.Await(func() error { return w.haveFaults(1, w.replicas[:]...) })
 	return cmd, process
