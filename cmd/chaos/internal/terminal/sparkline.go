@@ -44,7 +44,7 @@ func (t *Terminal) charts(h *history.History) []string {
 
 	var latency, errors []float64
 	var last timeline.Requests
-	for i, cell := range timeline.RequestsByCell(h, grid)[:cells] {
+	for i, cell := range timeline.EndingsByCell(h, grid)[:cells] {
 		latency, errors = append(latency, cell.Slowest.Seconds()), append(errors, share(cell))
 		if i >= recent {
 			last = timeline.Requests{Count: last.Count + cell.Count, Errors: last.Errors + cell.Errors, Slowest: max(last.Slowest, cell.Slowest)}

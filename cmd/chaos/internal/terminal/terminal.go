@@ -90,12 +90,13 @@ func (t *Terminal) repaint(text string) {
 	}
 	columns, rows := t.size()
 	var b strings.Builder
-	b.WriteString("\r")
+	// Line by line, since some terminals take erasing from the top row for a page that belongs in the scrollback.
+	b.WriteString("\r" + ansi.EraseEntireLine)
 	for _, width := range t.painted {
 		// A window that was narrowed has wrapped the lines that no longer fit.
-		b.WriteString(ansi.CursorUp(max(width-1, 0)/columns + 1))
+		b.WriteString(strings.Repeat(ansi.CursorUp(1)+ansi.EraseEntireLine, max(width-1, 0)/columns+1))
 	}
-	b.WriteString(ansi.EraseScreenBelow + text)
+	b.WriteString(text)
 	t.painted = t.painted[:0]
 	for _, line := range t.frame(rows - 1) {
 		line = ansi.Truncate(line, columns-1, "…")

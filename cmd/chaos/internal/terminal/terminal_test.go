@@ -114,9 +114,9 @@ func TestLiveViewFitsItsWindow(t *testing.T) {
 			time.Sleep(repaintEvery + 1)
 			watch.Close()
 		})
-		frames := strings.Split(b.String(), ansi.EraseScreenBelow)
-		lines := strings.Split(strings.TrimSuffix(strings.TrimRight(ansi.Strip(frames[1]), "\r"), "\r\n"), "\r\n")
-		if len(lines) >= size[1] || frames[2] != "" || strings.Count(frames[1], ansi.CursorUp(1)) != len(lines) {
+		frames := strings.Split(b.String(), "\r"+ansi.EraseEntireLine)
+		lines := strings.Split(strings.TrimSuffix(ansi.Strip(frames[1]), "\r\n"), "\r\n")
+		if len(lines) >= size[1] || frames[2] != strings.Repeat(ansi.CursorUp(1)+ansi.EraseEntireLine, len(lines)) {
 			t.Errorf("%v: %d lines, or they were not erased:\n%q", size, len(lines), frames)
 		}
 		for _, line := range lines {
@@ -124,7 +124,7 @@ func TestLiveViewFitsItsWindow(t *testing.T) {
 				t.Errorf("%v: too wide: %s", size, line)
 			}
 		}
-		for _, want := range []string{"3.0s/4s  payments: hang", "▁▁▇▇", "max 1s", "100%", "10/s 10 held", "outage: responses"} {
+		for _, want := range []string{"3.0s/4s  payments: hang", "▁▂▃▅▆▇", "max 1s", "100%", "10/s 10 held", "outage: responses"} {
 			if text := strings.Join(lines, "\n"); size[0] >= 80 && !strings.Contains(text, want) {
 				t.Errorf("%v: no %q in\n%s", size, want, text)
 			}

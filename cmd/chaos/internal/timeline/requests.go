@@ -43,7 +43,7 @@ func Latency(h *history.History, r *history.Request) time.Duration {
 	return max(EndOf(h, r.End)-r.Due, 0)
 }
 
-// Requests sums up the requests that were due in a stretch of time.
+// Requests sums up the requests of a stretch of time.
 type Requests struct {
 	Count int
 	// Errors counts those that ended with anything but a status under 400.
@@ -65,6 +65,21 @@ func RequestsByCell(h *history.History, g Grid) []Requests {
 	for i := range h.Requests {
 		r := &h.Requests[i]
 		cells[g.Cell(r.Due)].add(h, r)
+	}
+	return cells
+}
+
+// EndingsByCell sums up the requests that ended in each cell, whose Slowest also covers those still waiting.
+// That is how a run looks as it happens: a hang shows at once, and no cell changes once it is over.
+func EndingsByCell(h *history.History, g Grid) []Requests {
+	cells := make([]Requests, g.Cells)
+	for i := range h.Requests {
+		r := &h.Requests[i]
+		last := g.Cell(EndOf(h, r.End))
+		for waiting := g.Cell(r.Due); waiting < last; waiting++ {
+			cells[waiting].Slowest = max(cells[waiting].Slowest, g.At(waiting+1)-r.Due)
+		}
+		cells[last].add(h, r)
 	}
 	return cells
 }

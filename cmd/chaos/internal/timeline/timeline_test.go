@@ -29,6 +29,16 @@ func TestCells(t *testing.T) {
 	}
 }
 
+func TestHangShowsWhileItLasts(t *testing.T) {
+	h := &history.History{End: 3500 * time.Millisecond, Requests: []history.Request{
+		{Outcome: history.Pending}, {Due: time.Second, End: 2500 * time.Millisecond, Outcome: history.TimedOut},
+	}}
+	want := []Requests{{0, 0, time.Second}, {0, 0, 2 * time.Second}, {1, 1, 3 * time.Second}}
+	if got := EndingsByCell(h, NewGrid(h, 4))[:3]; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestGridLeavesOutSetUp(t *testing.T) {
 	h := &history.History{End: 31 * time.Second, Phases: []history.Phase{{Span: history.Span{Start: 30 * time.Second}}}}
 	if grid := NewGrid(h, 50); grid != (Grid{30 * time.Second, 100 * time.Millisecond, 11}) {
