@@ -115,6 +115,9 @@ func (s *Session) inspectSparingly(interval time.Duration, look func(*history.Hi
 
 // judgeBaseline ends the run unless the target was healthy, since faults would prove nothing and could do harm.
 func (s *Session) judgeBaseline() {
+	for _, source := range s.sources {
+		source.CatchUp()
+	}
 	for !s.baselineAnswered() && s.sleep(drainInterval) {
 	}
 	s.proxies.flush(s.ctx)

@@ -31,6 +31,19 @@ func TestNothingIsInjectedIntoAnUnhealthyTarget(t *testing.T) {
 	}
 }
 
+func TestNoFaultHitsARequestOfTheBaseline(t *testing.T) {
+	t.Parallel()
+	file := load(t, strings.Replace(inFront, "100/s", "2000/s", 1)+`phases: [{for: 100ms}, {for: 10ms, faults: [{error: 503}]}]`, serve(t, healthy))
+	for range 5 {
+		h := runner.Run(t.Context(), file, runner.Options{})
+		for _, r := range h.Requests {
+			if r.Due < h.Phases[0].End && r.Response.Status != http.StatusOK {
+				t.Fatalf("%+v got %+v, in a baseline that ended at %v", r, r.Response, h.Phases[0].End)
+			}
+		}
+	}
+}
+
 func TestInterruptLiftsFaultsAndLeavesThePhaseUnfinished(t *testing.T) {
 	t.Parallel()
 	ctx, interrupt := context.WithCancel(t.Context())

@@ -21,12 +21,13 @@ func (s schedule) interval(requests float64) time.Duration {
 // pacer launches requests as they fall due. If it has fallen behind it catches up, with the times that were due.
 type pacer struct {
 	rates   chan float64
+	nudges  chan struct{}
 	done    chan struct{}
 	running sync.WaitGroup
 }
 
 func startPacer(position int, launch func(due time.Time)) *pacer {
-	p := &pacer{rates: make(chan float64), done: make(chan struct{})}
+	p := &pacer{rates: make(chan float64), nudges: make(chan struct{}), done: make(chan struct{})}
 	// Steps of the golden ratio keep traffic of equal rates apart, so that calls can be told apart by timing.
 	_, offset := math.Modf(float64(position) * (2 - math.Phi))
 	p.running.Go(func() { p.run(offset, launch) })
@@ -40,6 +41,7 @@ func (p *pacer) run(offset float64, launch func(due time.Time)) {
 	for next := 0; ; {
 		select {
 		case <-timer.C:
+		case <-p.nudges:
 		case <-p.done:
 			return
 		case rate := <-p.rates:
@@ -62,6 +64,16 @@ func (p *pacer) setRate(rate float64) {
 	select {
 	case p.rates <- rate:
 	case <-p.done:
+	}
+}
+
+// catchUp nudges twice, since the second is taken only when the launches that the first brought about are done.
+func (p *pacer) catchUp() {
+	for range 2 {
+		select {
+		case p.nudges <- struct{}{}:
+		case <-p.done:
+		}
 	}
 }
 

@@ -75,13 +75,13 @@ type Source struct {
 	inFlight atomic.Int64
 	requests sync.WaitGroup
 	pacer    *pacer
-	work     chan time.Time
+	work     chan history.Request
 	stopped  sync.Once
 }
 
 // New prepares traffic that the runner sends itself. position sets its schedule apart from other traffic's.
 func New(ctx context.Context, spec scenarios.Traffic, position int, env Environment) (*Source, error) {
-	s := &Source{recorder: env.Recorder, work: make(chan time.Time), Description: history.Traffic{Name: spec.Name, Timeout: spec.Timeout}}
+	s := &Source{recorder: env.Recorder, work: make(chan history.Request), Description: history.Traffic{Name: spec.Name, Timeout: spec.Timeout}}
 	var err error
 	switch d := &s.Description; {
 	case spec.GRPC != nil:
@@ -109,6 +109,9 @@ func New(ctx context.Context, spec scenarios.Traffic, position int, env Environm
 // SetRate makes requests due at this rate, whatever becomes of earlier ones. Zero stops them.
 func (s *Source) SetRate(rate scenarios.Rate) { s.pacer.setRate(float64(rate)) }
 
+// CatchUp returns once every request that is due by now is on record.
+func (s *Source) CatchUp() { s.pacer.catchUp() }
+
 // Repeat sends one request after another, at most ten a second, until ctx ends.
 func (s *Source) Repeat(ctx context.Context) {
 	s.requests.Go(func() {
@@ -123,16 +126,17 @@ func (s *Source) Repeat(ctx context.Context) {
 
 // launch gives a request to an idle worker, or else to a new one, since a new goroutine must first grow its stack.
 func (s *Source) launch(due time.Time) {
+	request := s.recorder.BeginRequest(s.Description.Name, s.recorder.At(due))
 	select {
-	case s.work <- due:
+	case s.work <- request:
 	default:
-		s.requests.Go(func() { s.workFrom(due) })
+		s.requests.Go(func() { s.workFrom(request) })
 	}
 }
 
-func (s *Source) workFrom(due time.Time) {
-	for more := true; more; due, more = <-s.work {
-		s.send(s.ctx, s.recorder.At(due))
+func (s *Source) workFrom(request history.Request) {
+	for more := true; more; request, more = <-s.work {
+		s.send(s.ctx, request)
 	}
 }
 
@@ -148,11 +152,11 @@ func (s *Source) Send(ctx context.Context) history.Request {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	return s.send(ctx, s.recorder.Now())
+	return s.send(ctx, s.recorder.BeginRequest(s.Description.Name, s.recorder.Now()))
 }
 
-func (s *Source) send(run context.Context, due history.Time) history.Request {
-	request := s.recorder.BeginRequest(s.Description.Name, due)
+func (s *Source) send(run context.Context, request history.Request) history.Request {
+	request.Sent = s.recorder.Now()
 	ctx := run
 	if timeout := s.Description.Timeout; timeout > 0 {
 		var cancel context.CancelFunc
