@@ -124,7 +124,7 @@ func (s *Session) judgeBaseline() {
 	var reason string
 	s.recorder.Inspect(func(h *history.History) { reason = assert.BrokenBaseline(h, s.expectations()) })
 	if reason != "" {
-		s.end(history.BaselineBroken, errors.New(reason))
+		_ = s.end(history.BaselineBroken, errors.New(reason))
 	}
 }
 
