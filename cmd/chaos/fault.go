@@ -84,20 +84,16 @@ func (f *faultFlags) clients() ([]*control.Client, error) {
 	return clients, nil
 }
 
+// faultFailure keeps every part of a joined error, whichever of them decides the exit code.
 func faultFailure(err error) error {
-	_, decided := errors.AsType[exitError](err)
-	if err == nil || errors.Is(err, control.ErrInvalid) || errors.Is(err, control.ErrNotFound) || decided {
-		return withUsageExit(err)
+	_, misused := errors.AsType[exitError](err)
+	switch {
+	case err == nil:
+		return nil
+	case misused, errors.Is(err, control.ErrInvalid), errors.Is(err, control.ErrNotFound):
+		return withExit(exitUsage, err)
 	}
 	return withExit(exitInconclusive, err)
-}
-
-// withUsageExit keeps the whole of a joined error, of which a part may carry an exit code.
-func withUsageExit(err error) error {
-	if err == nil {
-		return nil
-	}
-	return withExit(exitUsage, err)
 }
 
 func named(proxies []control.Proxy, name string) ([]control.Proxy, error) {
@@ -106,7 +102,7 @@ func named(proxies []control.Proxy, name string) ([]control.Proxy, error) {
 	}
 	i := slices.IndexFunc(proxies, func(p control.Proxy) bool { return p.Name == name })
 	if i < 0 {
-		return nil, withUsageExit(fmt.Errorf("there is no proxy called %q; it has %s", name, proxyNames(proxies)))
+		return nil, withExit(exitUsage, fmt.Errorf("there is no proxy called %q; it has %s", name, proxyNames(proxies)))
 	}
 	return proxies[i : i+1], nil
 }

@@ -59,7 +59,7 @@ fault by itself.`,
 
 func addFault(cmd *cobra.Command, c controlled, fault faultproxy.Fault, lifetime time.Duration) error {
 	if len(c.proxies) != 1 {
-		return withUsageExit(fmt.Errorf("name the proxy; it has %s", proxyNames(c.proxies)))
+		return withExit(exitUsage, fmt.Errorf("name the proxy; it has %s", proxyNames(c.proxies)))
 	}
 	name := c.proxies[0].Name
 	added, err := c.AddFault(cmd.Context(), name, fault, lifetime)
@@ -107,6 +107,9 @@ func registerFaultKeys(flags *pflag.FlagSet, fault *faultproxy.Fault) {
 		if enabled, ok := reflect.TypeAssert[*bool](value.Addr()); ok {
 			flags.BoolVar(enabled, name, false, usage)
 			continue
+		}
+		if enum, ok := reflect.TypeAssert[interface{ Values() []string }](value); ok && !strings.Contains(usage, enum.Values()[0]) {
+			usage += ": " + strings.Join(enum.Values(), ", ")
 		}
 		flags.Func(name, usage, func(text string) error {
 			if err := setFaultKey(fault, key, text); err != nil {

@@ -1,15 +1,21 @@
 package control
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -141,7 +147,6 @@ func TestScopeSparesOthersAndCallsCarryNoCredentials(t *testing.T) {
 	lease := r.lease(LeaseOptions{Observer: log.observe, Scope: &faultproxy.Match{Headers: map[string]string{"X-Team": "mine"}}})
 	r.must(lease.SetFaults(t.Context(), unavailable))
 	r.wantCall(200, "X-Team: theirs")
-	before := time.Now()
 	status := r.call("/pay?access%5Ftoken=hunter2&order=7", "X-Team: mine", "Authorization: Bearer hunter2", "Cookie: s=hunter2",
 		"X-Api-Key: hunter2", "Referer: http://shop.test/?sig=hunter2", "Idempotency-Key: k1", "X-Request-Id: "+marker+"-1")
 	r.must(lease.Flush(t.Context()))
@@ -154,9 +159,6 @@ func TestScopeSparesOthersAndCallsCarryNoCredentials(t *testing.T) {
 	if strings.Contains(fmt.Sprint(log.calls), "hunter2") || !strings.HasSuffix(call.Path, "&order=7") ||
 		call.Header.Get("Idempotency-Key") != "k1" || len(call.Markers) != 1 || len(call.Hits) != 1 {
 		t.Errorf("the call is %+v", call)
-	}
-	if call.Start.Sub(before).Abs() > 30*time.Second {
-		t.Errorf("it began at %v, and was sent at %v", call.Start, before)
 	}
 }
 
@@ -222,5 +224,45 @@ func TestClockOffsetIsCorrected(t *testing.T) {
 	}
 	if _, err := synchronize(func() (reading, error) { return read(time.Second, 0), nil }); err == nil {
 		t.Error("a proxy a second away was accepted")
+	}
+}
+
+// The relay moves every time that the server tells by a hundred years.
+func TestCallsFromAWrongClockLandOnOurs(t *testing.T) {
+	r := newRig(t, Options{})
+	server, err := url.Parse(r.server.URL())
+	r.must(err)
+	var moved atomic.Int64
+	relay := httputil.NewSingleHostReverseProxy(server)
+	relay.Transport, relay.ErrorLog = caller.Transport, slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	relay.ModifyResponse = func(response *http.Response) error {
+		body := response.Body
+		reader, writer := io.Pipe()
+		response.Body = reader
+		go func() {
+			defer body.Close()
+			defer writer.Close()
+			for lines := bufio.NewScanner(body); lines.Scan(); {
+				moved.Add(int64(strings.Count(lines.Text(), `"start":"20`)))
+				fmt.Fprintln(writer, strings.ReplaceAll(lines.Text(), `":"20`, `":"21`))
+			}
+		}()
+		return nil
+	}
+	front := httptest.NewServer(relay)
+	t.Cleanup(front.Close)
+	r.client, err = NewClient(front.URL, "", "")
+	r.must(err)
+
+	var log callLog
+	lease := r.lease(LeaseOptions{Observer: log.observe})
+	before := time.Now()
+	r.wantCall(200)
+	after := time.Now()
+	r.must(lease.Flush(t.Context()))
+	slack := lease.clock.best.roundTrip()
+	if ended := log.at(faultproxy.Ended); moved.Load() == 0 || len(ended) != 1 ||
+		ended[0].Start.Before(before.Add(-slack)) || ended[0].End.After(after.Add(slack)) {
+		t.Errorf("a call from %v to %v is recorded as %+v", before, after, ended)
 	}
 }
