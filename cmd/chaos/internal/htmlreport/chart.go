@@ -2,6 +2,7 @@ package htmlreport
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/chaos/chaos/assert"
@@ -112,19 +113,27 @@ func (c *chart) marks(check assert.Result) *canvas {
 	evidence := check.Evidence
 	if span := spanOf(c.h, check); span != (history.Span{}) {
 		left, right := c.edges(span)
-		over.shape("window", box(left, barHeight+4, right, c.Height-24), "")
+		over.shape("window", box(left, c.latency.top-10, right, c.Height-24), "")
+	}
+	var lastX, lastY float64
+	mark := func(class, path string, x, y float64) {
+		// Neighbours would merge into a blot that hides what they mark.
+		if math.Hypot(x-lastX, y-lastY) > 14 {
+			over.shape(class, stamp(path, x, y), "")
+			lastX, lastY = x, y
+		}
 	}
 	for _, r := range pick(c.h.Requests, evidence.Requests, maxMarks) {
-		over.shape("ring", stamp(ringMark, c.x(r.Due), c.latency.y(timeline.Latency(c.h, r))), "")
+		mark("ring", ringMark, c.x(r.Due), c.latency.y(timeline.Latency(c.h, r)))
 	}
 	for _, call := range pick(c.h.Calls, evidence.Calls, maxMarks) {
 		if top, drawn := c.callsTop[call.Proxy]; drawn {
-			over.shape("pointer", stamp(pointerMark, c.x(call.Start), top), "")
+			mark("pointer", pointerMark, c.x(call.Start), top)
 		}
 	}
 	for _, alert := range pick(c.h.Alerts, evidence.Alerts, maxMarks) {
 		if y, drawn := c.alertRows[alertRow(alert)]; drawn {
-			over.shape("ring", stamp(ringMark, c.x(alert.At), y), "")
+			mark("ring", ringMark, c.x(alert.At), y)
 		}
 	}
 	if len(over.Shapes) == 0 {

@@ -83,7 +83,7 @@ func (c *chart) alertLanes() {
 	name, gap := "Alerts", laneGap
 	for _, row := range rows[:min(len(rows), maxRows)] {
 		y := c.lane("lane", name, barHeight, gap) + barHeight/2
-		name, gap = "", 3
+		name, gap = "", 6
 		c.alertRows[row] = y
 		c.alertMarks(row, sightings[row], y)
 	}
@@ -111,7 +111,7 @@ func (c *chart) alertMarks(row string, sightings []*history.Alert, y float64) {
 	if room := first - plotLeft - 12; room > float64(len(row))*letterWidth || room > plotRight-first {
 		c.label("note end", row, first-10, y, room)
 	} else {
-		c.label("note", row, first+10, y, plotRight-first-12)
+		c.label("note", row, first+10, y-10, plotRight-first-12)
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 )
 
 var requestMarks = [...]struct{ class, mark, legend string }{
-	timeline.OK:          {"ok", dotMark, "answered"},
+	timeline.OK:          {"ok", dotMark, "2xx or 3xx"},
 	timeline.ClientError: {"client-error", squareMark, "4xx"},
 	timeline.ServerError: {"server-error", triangleMark, "5xx"},
 	timeline.TimedOut:    {"timed-out", crossMark, "timed out"},
