@@ -52,7 +52,11 @@ func (t *Terminal) phaseHeading(p report.Phase) string {
 	if p.Requests > 0 {
 		figures = append(figures, "p99 "+display.Duration(display.FromMillis(p.P99MS)))
 	}
-	return t.wrap(heading+"  "+t.style.faint.Render(strings.Join(figures, ", ")), 2)
+	summary := t.style.faint.Render(strings.Join(figures, ", "))
+	if oneLine := t.wrap(heading+"  "+summary, 2); !strings.Contains(oneLine, "\n") {
+		return oneLine
+	}
+	return t.wrap(heading, 2) + "\n" + t.wrap(summary, 2)
 }
 
 func (t *Terminal) checks(s report.Scenario, phase string) []string {
