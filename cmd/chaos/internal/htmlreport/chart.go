@@ -44,7 +44,8 @@ func newChart(h *history.History) *chart {
 		c.proxyLanes(proxy)
 	}
 	c.alertLanes()
-	c.mishapLane()
+	c.lossLane()
+	c.stallLane()
 	c.backdrop()
 	return c
 }
@@ -61,6 +62,8 @@ func (c *chart) edges(span history.Span) (left, right float64) {
 }
 
 func (c *chart) clock(t history.Time) string { return clock(t - c.grid.From) }
+
+func inSeconds(d time.Duration) string { return fmt.Sprintf("%gs", display.Millis(d)/1000) }
 
 func (c *chart) during(span history.Span) string {
 	return c.clock(span.Start) + " to " + c.clock(timeline.EndOf(c.h, span.End))
@@ -101,7 +104,7 @@ func (c *chart) backdrop() {
 	for i := range ticks.Cells {
 		x := c.x(ticks.At(i))
 		c.shape("axis", line(x, bottom, x, bottom+4), "")
-		c.label("tick middle", fmt.Sprintf("%gs", display.Millis(ticks.At(i)-ticks.From)/1000), x, bottom+14, 100)
+		c.label("tick middle", inSeconds(ticks.At(i)-ticks.From), x, bottom+14, 100)
 	}
 	c.Shapes = append(c.Shapes, lanes...)
 	c.Height = bottom + 24

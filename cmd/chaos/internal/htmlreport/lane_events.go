@@ -115,18 +115,31 @@ func (c *chart) alertMarks(row string, sightings []*history.Alert, y float64) {
 	}
 }
 
-// mishapLane shows what may have spoilt the record.
-func (c *chart) mishapLane() {
-	h := c.h
-	if len(h.Stalls)+len(h.Gaps)+len(h.Deaths) == 0 {
+// stallLane shows when the machine was too busy for the runner itself.
+func (c *chart) stallLane() {
+	if len(c.h.Stalls) == 0 {
 		return
 	}
-	top := c.lane("lane", "Mishaps", barHeight, laneGap)
-	for _, stall := range h.Stalls[:min(len(h.Stalls), maxEvents)] {
-		c.bar("mishap", "the runner stalled for "+display.Duration(stall.End-stall.Start), stall, top)
+	const height = 8
+	y := c.lane("sub", "runner stalled", barHeight, laneGap) + barHeight/2
+	drawnTo := 0.0
+	for _, stall := range c.h.Stalls {
+		if left, right := c.edges(stall); right > drawnTo+1 {
+			c.shape("stall", box(left, y-height/2, right, y+height/2), "the runner stalled for "+display.Duration(stall.End-stall.Start))
+			drawnTo = right
+		}
 	}
+}
+
+// lossLane shows the services that died and the remote proxies that went silent.
+func (c *chart) lossLane() {
+	h := c.h
+	if len(h.Gaps)+len(h.Deaths) == 0 {
+		return
+	}
+	top := c.lane("lane", "Lost", barHeight, laneGap)
 	for _, gap := range h.Gaps[:min(len(h.Gaps), maxEvents)] {
-		c.bar("mishap", fmt.Sprintf("no record from %s %s: %s", gap.Proxy, gap.Replica, gap.Reason), gap.Span, top)
+		c.bar("gap", fmt.Sprintf("no record from %s %s: %s", gap.Proxy, gap.Replica, gap.Reason), gap.Span, top)
 	}
 	for _, death := range h.Deaths {
 		text := death.Service + " died: " + death.Status

@@ -58,7 +58,11 @@ func (c *chart) requestLane() {
 	for latency := c.latency.low; latency <= c.latency.high; latency *= 10 {
 		y := c.latency.y(latency)
 		c.shape("grid", line(plotLeft, y, plotRight, y), "")
-		c.label("tick end", display.Duration(latency), plotLeft-6, y, 50)
+		text := display.Duration(latency)
+		if latency > time.Minute {
+			text = inSeconds(latency)
+		}
+		c.label("tick end", text, plotLeft-6, y, 50)
 	}
 
 	var paths [len(requestMarks)]strings.Builder

@@ -54,7 +54,7 @@ func NewSection(number int, result report.Scenario, h *history.History) (Section
 		view.Views = append(view.Views, checkView{ID: fmt.Sprint(s.ID, "-check", i+1), Result: check, Figures: figures(check)})
 	}
 	for i := range view.Views {
-		if check := &view.Views[i]; check.Verdict != assert.Pass && (view.Worst == nil || report.Graver(check.Verdict, view.Worst.Verdict) < 0) {
+		if check := &view.Views[i]; check.Verdict != assert.Pass && (view.Worst == nil || report.MoreTelling(check.Result, view.Worst.Result) < 0) {
 			view.Worst = check
 		}
 	}

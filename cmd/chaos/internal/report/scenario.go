@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,11 +95,16 @@ func (s Scenario) Tally() Tally {
 	return tallyOf(s.Checks, func(r assert.Result) assert.Verdict { return r.Verdict })
 }
 
-// Problems are the checks that did not pass, failures first.
+// Problems are the checks that did not pass, the most telling first.
 func (s Scenario) Problems() []assert.Result {
 	problems := slices.DeleteFunc(slices.Clone(s.Checks), func(r assert.Result) bool { return r.Verdict == assert.Pass })
-	slices.SortStableFunc(problems, func(a, b assert.Result) int { return Graver(a.Verdict, b.Verdict) })
+	slices.SortStableFunc(problems, MoreTelling)
 	return problems
+}
+
+// MoreTelling orders checks by verdict, and then puts findings about the run first, since they tend to be the cause of the rest.
+func MoreTelling(a, b assert.Result) int {
+	return cmp.Or(Graver(a.Verdict, b.Verdict), min(a.Line, 1)-min(b.Line, 1))
 }
 
 // Label names a check within its phase, as in "timeout_fires payments".

@@ -66,7 +66,7 @@ func groupDetail(g report.Group) string {
 	}
 	switch {
 	case g.Problem == nil:
-	case g.Problem.Phase == "":
+	case g.Problem.Line == 0:
 		firstLine, _, _ := strings.Cut(g.Problem.Message, "\n")
 		detail += display.Shorten(firstLine, 80)
 	default:
