@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var (
 	unavailable = faultproxy.Fault{Error: &faultproxy.Reply{Status: http.StatusServiceUnavailable}}
-	caller      = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}
+	caller      = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: time.Minute}, Timeout: time.Minute}
 )
 
 // rig is a server with one stubbed proxy, called pay.
