@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chaos/chaos/cmd/chaos/internal/publish"
+	"github.com/chaos/chaos/scenarios/runner"
 )
 
 // filterFlag is a regular expression that ignores case, or nil.
@@ -37,6 +38,17 @@ func addReportFlags(cmd *cobra.Command, paths *publish.Paths) {
 	flags.StringVar(&paths.JUnit, "junit", "", "write a JUnit XML report to `FILE`")
 	flags.StringVar(&paths.Markdown, "markdown", "", "write a Markdown report to `FILE`")
 	flags.StringVar(&paths.HTML, "html", "", "write a report with a timeline to `FILE`, as one offline page")
+}
+
+func addRunnerFlags(cmd *cobra.Command, options *runner.Options) {
+	flags := cmd.Flags()
+	flags.StringVar(&options.Bind, "bind", "", "the `HOST` that proxies and the alert receiver listen on (default: loopback)")
+	flags.StringVar(&options.Advertise, "advertise", "", "the `HOST` by which a target in a container reaches them")
+	flags.StringVar(&options.Browser, "browser", "", "the `PATH` of Chromium or Chrome, for browser traffic")
+}
+
+func checkRunnerFlags(options runner.Options) error {
+	return errors.Join(checkHost("--bind", options.Bind), checkHost("--advertise", options.Advertise))
 }
 
 // needs is like cobra's argument counts, but says what is missing.

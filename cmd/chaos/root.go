@@ -35,6 +35,7 @@ Exit codes: 0 pass, 1 a check failed or a guard aborted, 2 bad file or usage,
 		newFaultCommand(),
 		newRunCommand(),
 		newCheckCommand(),
+		newAuditCommand(),
 		newVersionCommand(),
 	)
 	addBuiltInCommands(root)

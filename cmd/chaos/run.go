@@ -49,7 +49,7 @@ The first Ctrl-C lifts the faults, stops the services and writes the reports; a 
 	}
 	addReportFlags(cmd, &c.paths)
 	c.filter.add(cmd)
-	flags, options := cmd.Flags(), &c.suite.Options
+	flags := cmd.Flags()
 	flags.Var(&c.vars, "var", "set ${var.NAME}; may be repeated")
 	flags.StringVar(&c.paths.History, "history", "", "save everything recorded to `FILE`, for chaos check")
 	flags.Int64Var(&c.seed, "seed", 0, "fix every random choice with seed `N`, in place of the file's or a drawn one")
@@ -57,9 +57,7 @@ The first Ctrl-C lifts the faults, stops the services and writes the reports; a 
 	flags.IntVar(&c.suite.Repeat, "repeat", 1, "run each scenario `N` times; every run must pass")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "print the plan and touch nothing")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "show the services' output")
-	flags.StringVar(&options.Bind, "bind", "", "the `HOST` that proxies and the alert receiver listen on (default: loopback)")
-	flags.StringVar(&options.Advertise, "advertise", "", "the `HOST` by which a target in a container reaches them")
-	flags.StringVar(&options.Browser, "browser", "", "the `PATH` of Chromium or Chrome, for browser traffic")
+	addRunnerFlags(cmd, &c.suite.Options)
 	return cmd
 }
 
@@ -121,7 +119,7 @@ func (c *runCommand) validate() error {
 	if c.suite.Repeat < 1 || c.suite.Repeat > maxRepeat {
 		return fmt.Errorf("--repeat must be from 1 to %d", maxRepeat)
 	}
-	return errors.Join(checkHost("--bind", c.suite.Options.Bind), checkHost("--advertise", c.suite.Options.Advertise))
+	return checkRunnerFlags(c.suite.Options)
 }
 
 func checkHost(flag, host string) error {

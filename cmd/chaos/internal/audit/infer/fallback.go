@@ -1,0 +1,97 @@
+package infer
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/audit"
+)
+
+// Fallback describes the good answers of phases in which every call failed. It is nil if there were none, or if
+// nothing that they share tells them from the healthy ones.
+func (s *Subject) Fallback(h *history.History, phases ...string) *audit.Fallback {
+	var served []history.Request
+	for _, phase := range phases {
+		for _, e := range s.exchanges(h, spanOf(h, phase)) {
+			if !s.failed(e.Request) && (len(e.calls) > 0 || s.Steady()) && !slices.ContainsFunc(e.calls, succeeded) {
+				served = append(served, e.Request)
+			}
+		}
+	}
+	return s.distinguish(served)
+}
+
+func (s *Subject) distinguish(answered []history.Request) *audit.Fallback {
+	var f audit.Fallback
+	var bodies []string
+	for _, r := range answered {
+		f.Statuses, bodies = append(f.Statuses, r.Response.Status), append(bodies, r.Response.Body)
+	}
+	if len(bodies) == 0 || len(s.bodies) == 0 {
+		return nil
+	}
+	f.Statuses = slices.Compact(slices.Sorted(slices.Values(f.Statuses)))
+	if field := onlyIn(bodies, s.bodies, fieldsOf, hasField); field != "" {
+		f.JSON = json.RawMessage(field)
+	} else if f.Contains = onlyIn(bodies, s.bodies, phrasesOf, strings.Contains); f.Contains == "" {
+		f.NotContains = onlyIn(s.bodies, bodies, phrasesOf, strings.Contains)
+	}
+	if f.JSON == nil && f.Contains+f.NotContains == "" && slices.ContainsFunc(f.Statuses, func(status int) bool { return slices.Contains(s.Statuses, status) }) {
+		return nil
+	}
+	return &f
+}
+
+// onlyIn finds a part that all of these bodies have, and none of the others.
+func onlyIn(these, others []string, parts func(string) []string, has func(body, part string) bool) string {
+	const mostParts = 2000
+	candidates := parts(these[0])
+	for _, part := range candidates[:min(len(candidates), mostParts)] {
+		if !slices.ContainsFunc(others, func(body string) bool { return has(body, part) }) &&
+			!slices.ContainsFunc(these, func(body string) bool { return !has(body, part) }) {
+			return part
+		}
+	}
+	return ""
+}
+
+var (
+	phrase = regexp.MustCompile(`\pL[\pL ,'’._-]{2,58}\pL`)
+	// fleeting marks what will differ on another day: ids, times, counts, and what the recorder has replaced.
+	fleeting = regexp.MustCompile(`\d|\$\{|(?i:redacted)|request\.id`)
+)
+
+// phrasesOf puts those with the most words first, since they are what people read.
+func phrasesOf(body string) []string {
+	phrases := slices.DeleteFunc(phrase.FindAllString(body, -1), fleeting.MatchString)
+	slices.SortStableFunc(phrases, func(a, b string) int { return strings.Count(b, " ") - strings.Count(a, " ") })
+	return phrases
+}
+
+// fieldsOf lists a JSON object's lasting values, each as an object of its own: {"order": {"status": "queued"}}.
+func fieldsOf(body string) []string {
+	const mostBytes = 64 << 10
+	var object map[string]json.RawMessage
+	if len(body) > mostBytes || json.Unmarshal([]byte(body), &object) != nil {
+		return nil
+	}
+	var fields []string
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		value := string(object[name])
+		values := fieldsOf(value)
+		if value == "true" || value == "false" || value == "[]" || value[0] == '"' && len(value) <= 80 {
+			values = []string{value}
+		}
+		quoted, _ := json.Marshal(name) // A string always has a JSON form.
+		for _, value := range values {
+			fields = append(fields, "{"+string(quoted)+": "+value+"}")
+		}
+	}
+	return slices.DeleteFunc(fields, fleeting.MatchString)
+}
+
+func hasField(body, field string) bool { return slices.Contains(fieldsOf(body), field) }

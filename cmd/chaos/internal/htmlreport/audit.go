@@ -1,0 +1,26 @@
+package htmlreport
+
+import (
+	"io"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/audit"
+)
+
+// AuditPage is the report of an audit. History is nil if it never started.
+type AuditPage struct {
+	audit.Report
+	History *history.History
+}
+
+// Write writes the page.
+func (p AuditPage) Write(w io.Writer) error {
+	view := struct {
+		audit.Report
+		Timeline *canvas
+	}{Report: p.Report}
+	if p.History != nil && len(p.History.Phases) > 0 {
+		view.Timeline = &newChart(p.History).canvas
+	}
+	return templates().ExecuteTemplate(w, "audit.html", view)
+}

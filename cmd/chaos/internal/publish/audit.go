@@ -1,0 +1,17 @@
+package publish
+
+import (
+	"errors"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/audit"
+	"github.com/chaos/chaos/cmd/chaos/internal/htmlreport"
+)
+
+// Audit shows an audit and writes its reports, in place of Add and Finish.
+func (p *Publisher) Audit(r audit.Report, h *history.History) error {
+	p.Terminal.Audit(r)
+	p.write(p.paths.JSON, r.WriteJSON)
+	p.write(p.paths.HTML, htmlreport.AuditPage{Report: r, History: h}.Write)
+	return errors.Join(p.problems...)
+}
