@@ -36,6 +36,7 @@ Exit codes: 0 pass, 1 a check failed or a guard aborted, 2 bad file or usage,
 		newRunCommand(),
 		newCheckCommand(),
 		newAuditCommand(),
+		newDiffCommand(),
 		newVersionCommand(),
 	)
 	addBuiltInCommands(root)

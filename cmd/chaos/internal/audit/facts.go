@@ -26,9 +26,9 @@ func (d Dependency) Facts(u Use) []Fact {
 	sum("Healthy", d.healthy(u.Healthy))
 	add("Timeout", d.timeout(u))
 	add("Attempts", u.Retries.text())
-	add("Breaker", u.Breaker.text(d.callWord()))
+	add("Breaker", u.Breaker.Describe(d.callWord()))
 	if u.Breaker.Opened() {
-		add("Cooldown", u.Breaker.Cooldown.text())
+		add("Cooldown", u.Breaker.Cooldown.String())
 		add("Probes", u.probes())
 	}
 	add("Concurrency", u.Limit.text(d.callWord()))
@@ -132,7 +132,8 @@ func (r *Retries) text() string {
 	return fmt.Sprintf("%s, after pauses of %s; %g× the healthy calls", r.Count(), display.Shorten(list(pauses), 80), r.Amplification)
 }
 
-func (b *Breaker) text(call string) string {
+// Describe says when it opened, or how long it was not seen to. A call is named by the given word.
+func (b *Breaker) Describe(call string) string {
 	if b == nil {
 		return ""
 	}
@@ -166,7 +167,7 @@ func (b *Breaker) opensAfter(call string) string {
 	return text
 }
 
-func (c *Cooldown) text() string {
+func (c *Cooldown) String() string {
 	switch {
 	case c == nil:
 		return ""

@@ -49,11 +49,11 @@ type rule struct {
 	fix      string
 }
 
-// The IDs of the findings that restate a figure.
+// The IDs of the findings that a comparison treats apart.
 const (
 	NoTimeout = "no_timeout"
 	NoBreaker = "no_breaker"
-	NoLimit   = "no_limit"
+	FailsAsPair = "fails_as_pair"
 	Hard      = "hard_dependency"
 )
 
@@ -89,7 +89,7 @@ var rules = []rule{
 		"Raise it to the suggested value, or healthy calls will be cut off."},
 	{"loose_timeout", Low, "The timeout is far above the healthy latency", looseTimeout,
 		"Lower it towards the suggested value, after checking the p99 in production."},
-	{NoLimit, Low, "No concurrency limit was seen", noLimit,
+	{"no_limit", Low, "No concurrency limit was seen", noLimit,
 		"Add a bulkhead, so that one slow dependency cannot take every worker and connection."},
 }
 
@@ -108,7 +108,7 @@ func Find(r Report) []Finding {
 	for _, p := range r.Pairs {
 		if p.Reaction.Fatal() {
 			findings = append(findings, Finding{
-				"fails_as_pair", Medium, p.Dependencies[0] + " + " + p.Dependencies[1], p.Traffic, "A fallback leans on another dependency",
+				FailsAsPair, Medium, p.Dependencies[0] + " + " + p.Dependencies[1], p.Traffic, "A fallback leans on another dependency",
 				"With both down, the user got " + p.Reaction.Outcome() + ".", "Give the fallback a last resort that needs no call.",
 			})
 		}
@@ -178,11 +178,11 @@ func counts404(_ Dependency, u Use) string {
 }
 
 func ignores503(d Dependency, u Use) string {
-	return when(u.Breaker.Opened() && len(u.Breaker.Withstood) > 0, "It %s.", u.Breaker.text(d.callWord()))
+	return when(u.Breaker.Opened() && len(u.Breaker.Withstood) > 0, "It %s.", u.Breaker.Describe(d.callWord()))
 }
 
 func noBreaker(d Dependency, u Use) string {
-	return when(u.Breaker != nil && !u.Breaker.Opened(), "An opening was %s.", u.Breaker.text(d.callWord()))
+	return when(u.Breaker != nil && !u.Breaker.Opened(), "An opening was %s.", u.Breaker.Describe(d.callWord()))
 }
 
 func leaksCalls(d Dependency, u Use) string {
