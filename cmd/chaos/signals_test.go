@@ -112,7 +112,9 @@ func (p *process) expectEnd(code int, message string) {
 
 func (p *process) report() report.Report {
 	p.Helper()
-	r, err := report.ReadJSON(p.path("r.json"))
+	data, err := os.ReadFile(p.path("r.json"))
+	p.must(err)
+	r, err := report.ParseJSON("r.json", data)
 	p.must(err)
 	return r
 }

@@ -51,10 +51,10 @@ type rule struct {
 
 // The IDs of the findings that a comparison treats apart.
 const (
-	NoTimeout = "no_timeout"
-	NoBreaker = "no_breaker"
+	NoTimeout   = "no_timeout"
+	NoBreaker   = "no_breaker"
 	FailsAsPair = "fails_as_pair"
-	Hard      = "hard_dependency"
+	Hard        = "hard_dependency"
 )
 
 // rules are in the order of their rank.

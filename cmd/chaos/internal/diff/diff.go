@@ -122,7 +122,9 @@ func read(path string) (s stored, err error) {
 // noise is how far two measurements of the same thing may lie apart: by a factor, or by an amount.
 type noise struct{ factor, amount float64 }
 
-func timeNoise(factor float64, amount time.Duration) noise { return noise{factor, display.Millis(amount)} }
+func timeNoise(factor float64, amount time.Duration) noise {
+	return noise{factor, display.Millis(amount)}
+}
 
 var timeoutNoise = timeNoise(1.25, 50*time.Millisecond)
 

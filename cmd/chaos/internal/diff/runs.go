@@ -29,7 +29,6 @@ var figures = []struct {
 
 // check is one check over all runs of its scenario.
 type check struct {
-	
 	key   checkKey
 	title string
 	worst assert.Result

@@ -35,9 +35,7 @@ var templates = sync.OnceValue(func() *template.Template {
 
 // Page is a whole report.
 type Page struct {
-	Report report.Report
-	// Lead is markup to put before the runs, from a template of the caller's. It may use the classes of style.css.
-	Lead     template.HTML
+	Report   report.Report
 	Sections []Section
 }
 

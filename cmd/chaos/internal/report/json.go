@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 )
 
 // WriteJSON writes the report in its stored form.
@@ -15,16 +14,10 @@ func (r Report) WriteJSON(w io.Writer) error {
 	return encoder.Encode(r)
 }
 
-// ReadJSON loads a file that WriteJSON wrote, in this or an earlier release.
-func ReadJSON(path string) (Report, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Report{}, err
-	}
-	defer file.Close()
-
+// ParseJSON reads what WriteJSON wrote, in this or an earlier release. The path names it in errors.
+func ParseJSON(path string, data []byte) (Report, error) {
 	var r Report
-	err = json.NewDecoder(file).Decode(&r)
+	err := json.Unmarshal(data, &r)
 	switch {
 	case r.Version > Version:
 		return Report{}, fmt.Errorf("%s is a report of version %d, and this chaos reads up to version %d; upgrade chaos", path, r.Version, Version)

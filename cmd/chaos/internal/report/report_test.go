@@ -55,7 +55,7 @@ func TestSummarizeSumsUpPhases(t *testing.T) {
 	}
 }
 
-func TestReadJSON(t *testing.T) {
+func TestParseJSON(t *testing.T) {
 	var whole bytes.Buffer
 	if err := New(outage()).WriteJSON(&whole); err != nil {
 		t.Fatal(err)
@@ -66,11 +66,7 @@ func TestReadJSON(t *testing.T) {
 		`{"version": 2, "scenarios": {}}`: "upgrade chaos",
 		`{"chaos_history": 1}`:            "not a report",
 	} {
-		path := filepath.Join(t.TempDir(), "report.json")
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		r, err := ReadJSON(path)
+		r, err := ParseJSON("report.json", []byte(text))
 		if want == "" && (err != nil || r.Scenarios[0].Checks[2].Measured["timeout_ms"] != 1000) ||
 			want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%.40q: %v, want %q", text, err, want)
