@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"encoding/json"
 	"encoding/xml"
 	"os"
 	"path/filepath"
@@ -71,6 +72,24 @@ func TestParseJSON(t *testing.T) {
 			want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%.40q: %v, want %q", text, err, want)
 		}
+	}
+}
+
+// Never write the fixture again: it stands for the reports that users have stored.
+func TestVersion1AlwaysLoads(t *testing.T) {
+	const path = "../../testdata/version1/report.json"
+	r, err := ReadJSON(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if check := r.Scenarios[0].Checks[1]; r.Verdict != assert.Fail || check.Check != "timeout_fires" || check.Measured["stalled"] != 21 {
+		t.Errorf("report = %+v", r)
+	}
+	text, _ := os.ReadFile(path)
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&Report{}); err != nil {
+		t.Errorf("a field was renamed or removed: %v", err)
 	}
 }
 

@@ -2,7 +2,9 @@ package saved
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
+	"os"
 	"reflect"
 	"strings"
 	"syscall"
@@ -58,6 +60,22 @@ func TestRoundTrip(t *testing.T) {
 	}
 	if n := strings.Count(text, "/charge"); n != 2 {
 		t.Errorf("the head of two runs was written %d times", n)
+	}
+}
+
+// A field that was renamed would otherwise be dropped from old files in silence.
+func TestEveryFieldOfVersion1IsKnown(t *testing.T) {
+	text, err := os.ReadFile("../../testdata/version1/history.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, records, _ := strings.Cut(string(text), "\n")
+	decoder := json.NewDecoder(strings.NewReader(records))
+	decoder.DisallowUnknownFields()
+	for decoder.More() {
+		if err := decoder.Decode(&record{}); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
