@@ -78,14 +78,17 @@ func TestParseJSON(t *testing.T) {
 // Never write the fixture again: it stands for the reports that users have stored.
 func TestVersion1AlwaysLoads(t *testing.T) {
 	const path = "../../testdata/version1/report.json"
-	r, err := ReadJSON(path)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := ParseJSON(path, text)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if check := r.Scenarios[0].Checks[1]; r.Verdict != assert.Fail || check.Check != "timeout_fires" || check.Measured["stalled"] != 21 {
 		t.Errorf("report = %+v", r)
 	}
-	text, _ := os.ReadFile(path)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&Report{}); err != nil {

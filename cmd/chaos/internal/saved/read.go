@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"slices"
 	"unique"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/chaos/chaos/assert/history"
 )
@@ -18,7 +22,7 @@ const trustedCount = 1 << 21
 // Read yields a file's runs one at a time. An error ends the sequence; only a sequence without one was the whole file.
 func Read(in io.Reader) iter.Seq2[Run, error] {
 	return func(yield func(Run, error) bool) {
-		r := reader{decoder: json.NewDecoder(in), line: 1}
+		r := reader{decoder: json.NewDecoder(transform.NewReader(in, unicode.BOMOverride(transform.Nop))), line: 1}
 		if err := r.header(); err != nil {
 			yield(Run{}, err)
 			return
@@ -44,6 +48,8 @@ type reader struct {
 func (r *reader) header() error {
 	var h header
 	switch err := r.decoder.Decode(&h); {
+	case errors.As(err, new(*fs.PathError)):
+		return errors.Unwrap(err)
 	case err != nil || h.Version < 1:
 		return errors.New("not a history; chaos run --history FILE saves one")
 	case h.Version > history.Version:

@@ -49,7 +49,7 @@ func TestRoundTrip(t *testing.T) {
 		{Path: "c.yaml", History: &history.History{Ending: history.SetupFailed}},
 	}
 	text := write(t, want...)
-	for _, form := range []string{text, strings.ReplaceAll(text, "\n", "\r\n")} {
+	for _, form := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		got, err := read(form)
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("error %v, or the runs changed", err)

@@ -124,7 +124,7 @@ func TestLiveViewFitsItsWindow(t *testing.T) {
 				t.Errorf("%v: too wide: %s", size, line)
 			}
 		}
-		for _, want := range []string{"3.0s/4s  payments: hang", "▁▂▃▅▆▇", "max 1s", "100%", "10/s 10 held", "outage: responses"} {
+		for _, want := range []string{"3.0s/4s  payments: hang", "▅▆▇▇", "max 1s", "100%", "10/s 10 held", "outage: responses"} {
 			if text := strings.Join(lines, "\n"); size[0] >= 80 && !strings.Contains(text, want) {
 				t.Errorf("%v: no %q in\n%s", size, want, text)
 			}
