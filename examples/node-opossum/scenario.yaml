@@ -28,6 +28,9 @@ traffic:
     rate: 20/s
     timeout: 2s
 
+# Node loads fetch on first use, which can take longer than the shop's timeout.
+setup:
+  - request: POST /checkout
 warmup: 1s
 
 phases:

@@ -44,9 +44,6 @@ if (has('alert')) breaker.on('open', () => alert('firing')).on('close', () => al
 
 const prometheus = new PrometheusMetrics({ circuits: [breaker] });
 
-// Node loads fetch on first use, which can take longer than the timeout.
-await fetch('data:,');
-
 createServer(async (request, response) => {
   if (request.url === '/metrics') return response.end(prometheus.metrics);
   if (request.url !== '/checkout') return response.writeHead(404).end();

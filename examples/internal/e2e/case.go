@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 )
@@ -27,6 +28,9 @@ type Case struct {
 // patience is far longer than any scenario of the examples.
 const patience = 3 * time.Minute
 
+// starts spaces runs out. Starting is the costly part of one, and many at once would starve each other's baselines.
+var starts = time.Tick(300 * time.Millisecond / time.Duration(runtime.GOMAXPROCS(0)))
+
 // Execute runs the case once, and leaves its report and history in dir.
 func (c Case) Execute(ctx context.Context, dir string) (Report, error) {
 	chaos, err := Compile("cmd/chaos")
@@ -39,6 +43,7 @@ func (c Case) Execute(ctx context.Context, dir string) (Report, error) {
 		args = append(args, "--var", name+"="+value)
 	}
 
+	<-starts
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, chaos, args...)

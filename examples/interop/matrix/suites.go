@@ -35,10 +35,10 @@ var suites = []suite{
 	}},
 	{scenario: "timeout", targets: []target{
 		ours, failsafe, retryablehttp,
-		{change: "-timeout 0", fails: "timeout_fires cancels", moot: "fallback_renders"},
+		{change: "-timeout 0", fails: "timeout_fires cancels fallback_renders"},
 		{change: "-library failsafe -timeout 800ms", fails: "timeout_fires cancels"},
 		{change: "-library retryablehttp -timeout 120ms", fails: "timeout_fires"},
-		{change: "-bug some-untimed", fails: "timeout_fires cancels", moot: "fallback_renders"},
+		{change: "-bug some-untimed", fails: "timeout_fires cancels fallback_renders"},
 		{change: "-bug leak", fails: "cancels"},
 		{change: "-fallback=false", fails: "fallback_renders"},
 		{change: "-bug cache", undecided: "timeout_fires cancels fallback_renders fault_hits", moot: "recovers"},
