@@ -1,12 +1,18 @@
 package assert
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/assert/internal/say"
+	"github.com/chaos/chaos/assert/internal/timeline"
 )
 
 // Alerts selects the alerts that a check looks at.
@@ -47,3 +53,145 @@ func (a *Alerts) Validate() error {
 }
 
 func (a *Alerts) subject() string { return a.Name }
+
+// stage is how far an alert must have come to count. Alertmanager may silence what Prometheus lists, so where it is
+// read, Prometheus's word is not enough.
+func (a *Alerts) stage(h *history.History) history.AlertStage {
+	switch {
+	case a.Stage != "":
+		return history.AlertStage(a.Stage)
+	case a.Receiver != "":
+		return history.Delivered
+	case slices.ContainsFunc(h.AlertSources, func(s history.AlertSource) bool { return s.Name == "alertmanager" }):
+		return history.Routed
+	}
+	return history.Evaluated
+}
+
+func reached(alert *history.Alert, stage history.AlertStage) bool {
+	stages := Stage("").Values()
+	return slices.Index(stages, string(alert.Stage)) >= slices.Index(stages, string(stage))
+}
+
+// is reports whether a sighting has the name and labels. One that has only text must have them as words.
+func (a *Alerts) is(alert *history.Alert) bool {
+	has := func(pattern, value string, present bool) bool {
+		if present {
+			return globFor(pattern)(value)
+		}
+		return alert.Name == "" && mentions(alert.Text, pattern)
+	}
+	for name, pattern := range a.Labels {
+		if value, present := alert.Labels[name]; !has(pattern, value, present) {
+			return false
+		}
+	}
+	return a.Name == "" || has(a.Name, alert.Name, alert.Name != "")
+}
+
+func mentions(text, pattern string) bool {
+	words := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")), `\*`, `.*`)
+	return regexp.MustCompile(`(^|[^\pL\pN_-])` + words + `($|[^\pL\pN_-])`).MatchString(text)
+}
+
+func (a *Alerts) sentTo(alert *history.Alert) bool {
+	return a.Receiver == "" || globFor(a.Receiver)(alert.Receiver)
+}
+
+// sightings returns the indexes of those with the name and labels, in the order of time.
+func (a *Alerts) sightings(h *history.History) []int {
+	var found []int
+	for i := range h.Alerts {
+		if a.is(&h.Alerts[i]) {
+			found = append(found, i)
+		}
+	}
+	slices.SortStableFunc(found, func(i, j int) int { return cmp.Compare(h.Alerts[i].At, h.Alerts[j].At) })
+	return found
+}
+
+// counted keeps the sightings that came far enough, and to the receiver.
+func (a *Alerts) counted(h *history.History, sightings []int) []int {
+	stage := a.stage(h)
+	return slices.DeleteFunc(slices.Clone(sightings), func(i int) bool { return !reached(&h.Alerts[i], stage) || !a.sentTo(&h.Alerts[i]) })
+}
+
+// title names the alert at the start of a sentence.
+func (a *Alerts) title() string {
+	switch {
+	case len(a.Labels) > 0:
+		return "The alert " + a.Name + labelText(a.Labels)
+	case a.Name != "":
+		return "The alert " + a.Name
+	}
+	return "An alert"
+}
+
+// firingAt returns the sightings that show an alert to be firing at t: for each alert and source, the one at which
+// it began.
+func firingAt(h *history.History, sightings []int, t history.Time) []int {
+	began := map[string]int{}
+	for _, i := range sightings {
+		alert := &h.Alerts[i]
+		key := alert.Source + alert.Name + labelText(alert.Labels)
+		if _, firing := began[key]; alert.At > t {
+			break
+		} else if alert.State == history.AlertResolved || alert.State == history.AlertPending {
+			delete(began, key)
+		} else if !firing {
+			began[key] = i
+		}
+	}
+	return slices.Sorted(maps.Values(began))
+}
+
+// arrival says how far a sighting had come.
+func arrival(alert *history.Alert) string {
+	switch alert.Stage {
+	case history.Delivered:
+		return "was delivered to " + say.Quote(alert.Receiver)
+	case history.Routed:
+		return "was routed to " + say.Quote(alert.Receiver)
+	}
+	return "was firing in Prometheus"
+}
+
+func (q *inquiry) citeAlert(i int) {
+	q.cite(&q.evidence.Alerts, i, timeline.Span{From: q.Alerts[i].At, To: q.Alerts[i].At})
+}
+
+// sourceOf names the API that shows a stage.
+var sourceOf = map[history.AlertStage]string{history.Evaluated: "prometheus", history.Routed: "alertmanager"}
+
+// watched reports whether an API answered throughout the span, but for a poll at either end.
+func (q *inquiry) watched(source string, s timeline.Span) bool {
+	poll := min(time.Second, s.Length()/2)
+	return slices.ContainsFunc(q.AlertSources, func(known history.AlertSource) bool {
+		return known.Name == source && slices.ContainsFunc(known.Answered, func(answered history.Span) bool {
+			return answered.Start <= s.From+poll && answered.End >= s.To-poll
+		})
+	})
+}
+
+// unreadable objects if an alert at the stage could have gone unnoticed in the span.
+func (a *Alerts) unreadable(q *inquiry, s timeline.Span) finding {
+	api := sourceOf[a.stage(q.History)]
+	configured := false
+	for _, source := range q.AlertSources {
+		configured = configured || source.Name == api
+		errs := slices.DeleteFunc(slices.Clone(source.Errors), func(e history.SourceError) bool { return source.Name == "receiver" && !s.Has(e.At) })
+		switch {
+		case source.Name == "receiver" && len(errs) > 0:
+			return unsure("The alert receiver got a delivery that it could not read, which may have been this alert: %s", errs[0].Error)
+		case source.Name != api || q.watched(api, s):
+		case len(errs) > 0:
+			return unsure("%s could not be read throughout the phase: %s", api, errs[len(errs)-1].Error)
+		default:
+			return unsure("%s did not answer throughout the phase.", api)
+		}
+	}
+	if a.Stage != "" && api != "" && !configured {
+		return unsure("The stage %s is read from %s. Give its URL under the top-level alerts key.", a.Stage, api)
+	}
+	return finding{}
+}

@@ -1,12 +1,17 @@
 package assert
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Check is one of the checks that [Catalog] lists. Its fields are its keys in a scenario file.
 type Check interface {
 	name() string
 	// subject tells checks of one kind apart in a report.
 	subject() string
+	// skip is how much of the start of the phase it leaves out.
+	skip() time.Duration
 	judge(*inquiry) finding
 }
 
@@ -45,13 +50,15 @@ type Window struct {
 	After time.Duration `yaml:"after" doc:"Skip this much of the start of the phase."`
 }
 
+func (w Window) skip() time.Duration { return w.After }
+
 // Requests selects the requests that a check looks at.
 type Requests struct {
 	Window  `yaml:",inline"`
 	Traffic []string `yaml:"traffic" chaos:"ref=traffic" doc:"Look only at the requests of this traffic; by default, at all."`
 }
 
-func (r Requests) subject() string { return joinNames(r.Traffic) }
+func (r Requests) subject() string { return strings.Join(r.Traffic, ", ") }
 
 // Calls selects the calls that a check looks at, and the requests behind them.
 type Calls struct {

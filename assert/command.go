@@ -17,8 +17,9 @@ type CommandLine struct {
 	Args  []string
 }
 
-func (*Command) name() string      { return "command" }
-func (c *Command) subject() string { return c.Key() }
+func (*Command) name() string        { return "command" }
+func (*Command) skip() time.Duration { return 0 }
+func (c *Command) subject() string   { return c.Key() }
 
 // Key identifies the command, for [history.Command].
 func (c *Command) Key() string {
