@@ -20,8 +20,8 @@ type Fact struct {
 // Facts words a use of the dependency. It says what was seen and for how long it was looked for, never that there is none.
 func (d Dependency) Facts(u Use) []Fact {
 	var facts []Fact
-	add := func(label, text string) { facts = append(facts, Fact{label, cmp.Or(text, "not tried"), text != ""}) }
-	sum := func(label, text string) { facts = append(facts, Fact{label, cmp.Or(text, "not tried"), false}) }
+	add := func(label, text string) { facts = append(facts, Fact{label, cmp.Or(text, "not measured"), text != ""}) }
+	sum := func(label, text string) { facts = append(facts, Fact{label, cmp.Or(text, "not measured"), false}) }
 	sum("Dependence", u.dependence())
 	sum("Healthy", d.healthy(u.Healthy))
 	add("Timeout", d.timeout(u))
@@ -79,7 +79,11 @@ func list(words []string) string {
 }
 
 func (d Dependency) healthy(h Healthy) string {
-	return fmt.Sprintf("%s in %s", display.Count(h.Calls, map[bool]string{true: "new "}[d.TCP]+d.callWord()), display.Count(h.Requests, "request"))
+	calls := display.Count(h.Calls, "call")
+	if d.TCP {
+		calls = display.Count(h.Calls, "new connection")
+	}
+	return calls + " in " + display.Count(h.Requests, "request")
 }
 
 func (d Dependency) timeout(u Use) string {
@@ -90,6 +94,9 @@ func (d Dependency) timeout(u Use) string {
 	text := t.String()
 	if t.Seen && !t.Released {
 		text += ", leaving the " + d.callWord() + " open"
+	}
+	if r, _ := u.Reaction(Hang); t.Seen && len(r.TurnsTo) > 0 {
+		text += ", or the delay of a hedge"
 	}
 	if t.Detached {
 		text += "; requests do not wait for it"
@@ -129,7 +136,7 @@ func (r *Retries) text() string {
 	if len(pauses) == 0 {
 		return r.Count() + "; no retry seen"
 	}
-	return fmt.Sprintf("%s, after pauses of %s; %g× the healthy calls", r.Count(), display.Shorten(list(pauses), 80), r.Amplification)
+	return fmt.Sprintf("%s, pausing %s; %g× the healthy calls", r.Count(), display.Shorten(list(pauses), 80), r.Amplification)
 }
 
 // Describe says when it opened, or how long it was not seen to. A call is named by the given word.
@@ -158,7 +165,7 @@ func (b *Breaker) opensAfter(call string) string {
 	}
 	var counts []string
 	for _, o := range b.Openings {
-		counts = append(counts, map[bool]string{false: "about "}[o.Exact]+fmt.Sprint(o.Calls))
+		counts = append(counts, when(!o.Exact, "about ")+fmt.Sprint(o.Calls))
 	}
 	text := strings.Join(counts, ", then ") + " failed " + call + "s"
 	if slices.ContainsFunc(b.Openings, func(o Streak) bool { return o.Calls != b.MostCalls() }) {
@@ -216,7 +223,7 @@ func (r Reaction) title() string {
 
 // Outcome tells what the user got.
 func (r Reaction) Outcome() string {
-	text := strings.TrimSpace(fmt.Sprintf("%d %s", r.Status, display.Shorten(r.Body, 60)))
+	text := strings.TrimSpace(fmt.Sprintf("%d %s", r.Status, r.Body))
 	if r.Error != "" {
 		text = r.Error
 	} else if !r.Changed {
@@ -296,7 +303,7 @@ func (p Pair) String() string {
 // Unused words a dependency without uses, which only a whole audit can tell from one that it did not reach.
 func (r Report) Unused() string {
 	if r.Ending == history.Completed || r.Ending == NoCalls {
-		return "not audited: no traffic was seen to depend on it"
+		return "not audited: no traffic was seen to call it while all was healthy"
 	}
 	return "not audited"
 }

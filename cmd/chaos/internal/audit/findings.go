@@ -146,7 +146,7 @@ func notRecovered(_ Dependency, u Use) string {
 
 func noTimeout(_ Dependency, u Use) string {
 	t := value(u.Timeout)
-	return when(t.Samples > 0 && !t.Seen, "The target had not given up on a call after %v; a timeout of %v would do.", t.After, t.Suggested)
+	return when(t.Samples > 0 && !t.Seen, "The target had not given up on a call after %v.", t.After)
 }
 
 func duplicateWrites(_ Dependency, u Use) string {

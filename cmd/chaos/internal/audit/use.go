@@ -82,6 +82,7 @@ type Reaction struct {
 	// Failed are those that got no answer, or an error status that the baseline did not have.
 	Failed int `json:"failed"`
 	// Status, Body, Error and Wait are those of the first request that failed, or else of the first.
+	// A long Body is cut down to what tells it from the healthy ones.
 	Status int      `json:"status,omitempty"`
 	Body   string   `json:"body,omitempty"`
 	Error  string   `json:"error,omitempty"`

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/audit"
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
 )
 
 // Fallback describes the good answers of phases in which every call failed. It is nil if there were none, or if
@@ -44,6 +45,21 @@ func (s *Subject) distinguish(answered []history.Request) *audit.Fallback {
 		return nil
 	}
 	return &f
+}
+
+// excerpt is a short body whole, and of a long one the part that tells it from the healthy ones.
+func excerpt(body string, difference *audit.Fallback) string {
+	const most = 64
+	switch body = display.Line(body); {
+	case len(body) <= most || difference == nil:
+	case difference.JSON != nil:
+		return "with " + string(difference.JSON)
+	case difference.Contains != "":
+		return "with “" + difference.Contains + "”"
+	case difference.NotContains != "":
+		return "without “" + difference.NotContains + "”"
+	}
+	return display.Shorten(body, most)
 }
 
 // onlyIn finds a part that all of these bodies have, and none of the others.

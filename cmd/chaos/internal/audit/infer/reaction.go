@@ -7,10 +7,7 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/audit"
-	"github.com/chaos/chaos/cmd/chaos/internal/display"
 )
-
-const shownBody = 120
 
 // Reaction tells what became of the requests of a phase. It has none unless one of them made a call.
 func (s *Subject) Reaction(h *history.History, phase string, fault audit.Fault) audit.Reaction {
@@ -32,8 +29,8 @@ func (s *Subject) Reaction(h *history.History, phase string, fault audit.Fault) 
 		}
 	}
 	r.Status, r.Error, r.Wait = shown.Response.Status, shown.Response.Error, audit.Duration(shown.End-shown.Sent)
-	r.Body = display.Shorten(display.Line(shown.Response.Body), shownBody)
-	r.Changed = r.Failed > 0 || s.distinguish([]history.Request{shown.Request}) != nil
+	difference := s.distinguish([]history.Request{shown.Request})
+	r.Body, r.Changed = excerpt(shown.Response.Body, difference), r.Failed > 0 || difference != nil
 	if !s.Crowded {
 		s.countCalls(&r, alone(callers))
 	}
@@ -167,7 +164,7 @@ func (s *Subject) Struck(h *history.History, phase string) bool {
 func (s *Subject) Recovered(h *history.History, phase string, needed int) (after time.Duration, recovered bool) {
 	during := spanOf(h, phase)
 	connected := s.TCP && slices.ContainsFunc(h.Calls, func(c history.Call) bool {
-		return c.Proxy == s.Proxy && c.Forwarded && c.Outcome != history.CallDropped && orNever(c.End) > during.from
+		return c.Proxy == s.Proxy && c.Outcome != history.CallDropped && c.Outcome != history.UpstreamError && orNever(c.End) > during.from
 	})
 	run := 0
 	for _, e := range s.exchanges(h, during) {
