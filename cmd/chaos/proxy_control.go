@@ -27,6 +27,8 @@ type controlFlags struct {
 	cert, key string
 	ui        bool
 
+	// panel is what the page shows beside its switches, if anything.
+	panel ui.Panel
 	// movable means that nobody asked for the control API's address, so another will do if it is taken.
 	movable bool
 }
@@ -68,7 +70,7 @@ func (f *controlFlags) options(hasProxies bool) (o control.Options, err error) {
 
 func (f *controlFlags) serve(cmd *cobra.Command, registry *control.Registry, o control.Options) (*control.Server, error) {
 	if f.ui {
-		ui.Mount(&o, nil)
+		ui.Mount(&o, f.panel)
 	}
 	server, err := control.Serve(registry, o)
 	if _, taken := errors.AsType[*net.OpError](err); taken && f.movable {
