@@ -12,8 +12,10 @@ import (
 type Writer struct {
 	buffer  *bufio.Writer
 	encoder *json.Encoder
-	runs    int
-	err     error
+	// line is reused, as are the records that it points to: garbage would double the heap just when it is largest.
+	line record
+	runs int
+	err  error
 }
 
 // NewWriter begins a history file.
@@ -34,21 +36,25 @@ func (w *Writer) Add(run Run) {
 	w.write(record{Run: &runRecord{run, len(h.Requests), len(h.Calls), len(h.Samples)}})
 	w.runs++
 
+	var nextRequest requestRecord
 	responses := map[*history.Response]int{nil: 0}
 	for _, request := range h.Requests {
 		if _, written := responses[request.Response]; !written {
 			responses[request.Response] = len(responses)
 			w.write(record{Response: request.Response})
 		}
-		w.write(record{Request: &requestRecord{request, responses[request.Response]}})
+		nextRequest = requestRecord{request, responses[request.Response]}
+		w.write(record{Request: &nextRequest})
 	}
+	var nextCall callRecord
 	heads := map[*history.Head]int{nil: 0}
 	for _, call := range h.Calls {
 		if _, written := heads[call.Head]; !written {
 			heads[call.Head] = len(heads)
 			w.write(record{Head: call.Head})
 		}
-		w.write(record{Call: &callRecord{call, heads[call.Head]}})
+		nextCall = callRecord{call, heads[call.Head]}
+		w.write(record{Call: &nextCall})
 	}
 	for _, sample := range h.Samples {
 		w.write(record{Sample: &sample})
@@ -66,6 +72,7 @@ func (w *Writer) Close() error {
 
 func (w *Writer) write(r record) {
 	if w.err == nil {
-		w.err = w.encoder.Encode(r)
+		w.line = r
+		w.err = w.encoder.Encode(&w.line)
 	}
 }
