@@ -133,7 +133,7 @@ func firingAt(h *history.History, sightings []int, t history.Time) []int {
 	began := map[string]int{}
 	for _, i := range sightings {
 		alert := &h.Alerts[i]
-		key := alert.Source + alert.Name + labelText(alert.Labels)
+		key := alertKey(alert)
 		if _, firing := began[key]; alert.At > t {
 			break
 		} else if alert.State == history.AlertResolved || alert.State == history.AlertPending {
@@ -143,6 +143,10 @@ func firingAt(h *history.History, sightings []int, t history.Time) []int {
 		}
 	}
 	return slices.Sorted(maps.Values(began))
+}
+
+func alertKey(alert *history.Alert) string {
+	return alert.Source + alert.Name + labelText(alert.Labels)
 }
 
 // arrival says how far a sighting had come.

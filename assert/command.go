@@ -1,8 +1,14 @@
 package assert
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"time"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/assert/internal/say"
 )
 
 // Command holds when a command, run at the end of the phase and under its faults, exits with 0.
@@ -27,4 +33,40 @@ func (c *Command) Key() string {
 		return c.Run.Shell
 	}
 	return fmt.Sprintf("%q", c.Run.Args)
+}
+
+// Limit is Timeout, or its default.
+func (c *Command) Limit() time.Duration { return cmp.Or(c.Timeout, 30*time.Second) }
+
+// masked finds what stands for a secret in a recorded command.
+var masked = regexp.MustCompile(`REDACTED(-[0-9a-f]{6})?`)
+
+func (c *Command) ran(run history.Command) bool {
+	pattern, err := regexp.Compile(`(?s)^` + masked.ReplaceAllString(regexp.QuoteMeta(run.Run), `\S+`) + `$`)
+	return run.Run == c.Key() || err == nil && pattern.MatchString(c.Key())
+}
+
+func (c *Command) judge(q *inquiry) finding {
+	i := slices.IndexFunc(q.Commands, func(run history.Command) bool { return run.Phase == q.phase.Name && c.ran(run) })
+	if i < 0 {
+		return unsure("The command was not run in this phase.")
+	}
+	run := q.Commands[i]
+	took := run.End - run.Start
+	q.citeSpan(q.Close(run.Span))
+	q.measureTime("duration", took)
+	output := ""
+	if run.Output != "" {
+		output = " Its last output:\n" + run.Output
+	}
+	switch {
+	case run.Error != "" && took >= c.Limit():
+		return q.stalled(q.Excuse(q.Close(run.Span), took/2), fail("The command was still running after %s. It should have exited with 0.%s", say.Time(c.Limit()), output))
+	case run.Error != "":
+		return unsure("The command could not be run to its end: %s", run.Error)
+	}
+	if q.count("exit_code", run.ExitCode); run.ExitCode != 0 {
+		return fail("The command exited with %d, not 0.%s", run.ExitCode, output)
+	}
+	return pass("The command exited with 0 after %s.", say.Time(took))
 }

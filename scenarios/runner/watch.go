@@ -2,7 +2,6 @@ package runner
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,8 +90,6 @@ func (w *logWatch) look(output []byte) {
 	w.recorder.Update(func(h *history.History) { h.Logs[w.index].Lines = append(h.Logs[w.index].Lines, line) })
 }
 
-const commandCheckLimit = 30 * time.Second
-
 // runCommandChecks runs the phase's `command` checks while its faults still hold.
 func (s *Session) runCommandChecks(phase scenarios.Phase) {
 	for _, e := range phase.Expect {
@@ -105,7 +102,7 @@ func (s *Session) runCommandChecks(phase scenarios.Phase) {
 }
 
 func (s *Session) runCommandCheck(check *assert.Command, dir string) history.Command {
-	limit := cmp.Or(check.Timeout, commandCheckLimit)
+	limit := check.Limit()
 	ctx, cancel := context.WithTimeoutCause(s.ctx, limit, fmt.Errorf("it was still running after %v", limit))
 	defer cancel()
 	run := history.Command{Run: s.recorder.Redact(check.Key()), Span: history.Span{Start: s.recorder.Now()}}
