@@ -14,6 +14,8 @@ type Demo struct {
 	// Both shops have the shared defences, and the protected one those added.
 	shared, added []string
 	why           string
+	// traffic, if set, is the one whose requests the comparison is about.
+	traffic string
 }
 
 // Tour is the demo that runs when none is named. It shows only the protected shop.
@@ -38,8 +40,8 @@ var All = []Demo{
 	},
 	{
 		Name: "bulkhead", Summary: "slow reports use up the connections that checkout needs",
-		added: []string{shop.Bulkhead},
-		why:   "Reports and checkout share one pool, and stuck reports fill it. A limit of four refuses the other reports, and checkout never notices.",
+		added: []string{shop.Bulkhead}, traffic: "checkout",
+		why: "Reports and checkout share one pool, and stuck reports fill it. A limit of four refuses the other reports, and checkout never notices.",
 	},
 	{
 		Name: "double-charge", Summary: "a reply is lost, and the retry charges the card again",

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/demo/shop"
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
 	"github.com/chaos/chaos/cmd/chaos/internal/suite"
@@ -54,6 +55,9 @@ func (p Player) Play(ctx context.Context, d Demo) (assert.Verdict, error) {
 	if err != nil || ctx.Err() != nil {
 		return assert.Inconclusive, err
 	}
+	if d.traffic != "" {
+		p.Terminal.Paragraph(fmt.Sprintf("Below, requests and latency are those of %s alone.", d.traffic))
+	}
 	p.Terminal.SideBySide([2]string{"naive", "protected"}, [2]report.Scenario{naive, protected})
 	switch {
 	case protected.Verdict != assert.Pass:
@@ -89,14 +93,24 @@ func (p Player) run(ctx context.Context, d Demo, kind string, defences []string)
 			}
 		}
 	}
-	result := runner.Run(ctx, entry, 0).Result
+	outcome := runner.Run(ctx, entry, 0)
+	result := outcome.Result
 	// The files are about to go, so nothing may point at them.
 	result.Name, result.Rerun = entry.Scenario.Name, ""
 	for i := range result.Checks {
 		result.Checks[i].File = ""
 	}
 	p.Terminal.Result(result)
+	if h := outcome.Run.History; h != nil && d.traffic != "" {
+		result.Phases = phasesOf(*h, d.traffic)
+	}
 	return result, nil
+}
+
+// phasesOf sums up the phases as one traffic saw them.
+func phasesOf(h history.History, traffic string) []report.Phase {
+	h.Requests = slices.DeleteFunc(slices.Clone(h.Requests), func(r history.Request) bool { return r.Traffic != traffic })
+	return report.Summarize("", &h, assert.Report{}).Phases
 }
 
 func load(dir string, d Demo, defences []string) (suite.Entry, error) {

@@ -45,6 +45,10 @@ func (t *Terminal) newLiveView(h *history.History, expect []assert.Expectation) 
 func (t *Terminal) livePhase(h *history.History, phase history.Phase) string {
 	name := t.style.bold.Render(display.Line(phase.Name))
 	if !phase.Unfinished {
+		// Requests keep coming only while something holds up the next phase, as `chaos demo --step` does.
+		if last := len(h.Requests) - 1; last >= 0 && h.Requests[last].Due > phase.End {
+			return "  " + name + t.style.faint.Render(" is over, but its traffic and faults go on")
+		}
 		return "  " + name + t.style.faint.Render(" is over; waiting for requests in flight")
 	}
 	elapsed := timeline.EndOf(h, phase.End) - phase.Start
