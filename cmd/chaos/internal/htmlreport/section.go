@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"html/template"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/display"
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
 )
 
@@ -93,8 +95,13 @@ func (v *sectionView) addDetail(h *history.History) {
 func figures(check assert.Result) []figure {
 	var all []figure
 	for _, name := range slices.Sorted(maps.Keys(check.Measured)) {
-		value := strconv.FormatFloat(check.Measured[name], 'f', 3, 64)
-		all = append(all, figure{strings.ReplaceAll(name, "_", " "), strings.TrimSuffix(strings.TrimRight(value, "0"), ".")})
+		number := check.Measured[name]
+		value := strconv.FormatFloat(math.Round(number*1000)/1000, 'f', -1, 64)
+		name, isTime := strings.CutSuffix(name, "_ms")
+		if isTime {
+			value = display.Duration(display.FromMillis(number))
+		}
+		all = append(all, figure{strings.ReplaceAll(name, "_", " "), value})
 	}
 	return all
 }
