@@ -10,8 +10,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
@@ -39,89 +37,45 @@ const (
 type browserSender struct {
 	address, waitFor string
 	headers          map[string]string
-	browser          context.Context
-	quit             func()
-	// spare is a tab that is opened ahead of its request, so that opening it is not counted as the target's latency.
-	spare   chan tab
-	opening sync.WaitGroup
+	browser          *chromium
 
 	mu       sync.Mutex
 	pictured map[string]bool
 }
 
-type tab struct {
-	ctx   context.Context
-	close context.CancelFunc
-	err   error
-}
-
-func findBrowser(setting string) (string, error) {
-	if setting = cmp.Or(setting, os.Getenv("CHAOS_BROWSER")); setting != "" {
-		return exec.LookPath(setting)
-	}
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", errors.New("found no Chromium on PATH; install it, or give its path with --browser or CHAOS_BROWSER")
-}
-
 func newBrowserSender(spec scenarios.Traffic, env Environment) (*browserSender, error) {
-	path, err := findBrowser(env.Browser)
+	browser, err := startChromium(env.Browser)
 	if err != nil {
 		return nil, err
 	}
-	allocator, release := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1024, 768), chromedp.StartTimeout(time.Minute),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-	)...)
-	quiet := func(string, ...any) {}
-	browser, quit := chromedp.NewContext(allocator, chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet))
 	s := &browserSender{
 		address: env.Direct(Locate(env.Target, spec.Browser.URL)), waitFor: spec.WaitFor, headers: spec.Headers,
-		browser: browser, quit: func() { quit(); release() }, spare: make(chan tab, 1), pictured: map[string]bool{},
+		browser: browser, pictured: map[string]bool{},
 	}
-	if err := chromedp.Do(browser); err != nil {
-		s.quit()
-		return nil, fmt.Errorf("starting %s: %w", path, err)
-	}
-	if _, err := chromedp.Run(browser, chromedp.Evaluate[bool](s.waitExpression())); err != nil {
-		s.quit()
+	if _, err := chromedp.Run(browser.ctx, chromedp.Evaluate[bool](s.waitExpression())); err != nil {
+		s.close()
 		return nil, fmt.Errorf("wait_for is no CSS selector: %w", err)
 	}
-	s.spare <- s.openTab()
 	return s, nil
 }
 
-func (s *browserSender) openTab() (t tab) {
-	t.ctx, t.close = chromedp.NewContext(s.browser, chromedp.WithNewBrowserContext())
-	t.err = chromedp.Do(t.ctx)
-	return t
-}
-
-func (s *browserSender) send(ctx context.Context, as identity, arrived func()) (history.Response, error) {
-	var t tab
-	select {
-	case t = <-s.spare:
-		defer s.opening.Go(func() { s.spare <- s.openTab() })
-	default:
-		t = s.openTab()
+func (s *browserSender) send(ctx context.Context, as identity, clock stopwatch) (history.Response, error) {
+	tab, err := s.browser.takeTab(ctx)
+	if err != nil {
+		return history.Response{}, notSent{err}
 	}
-	defer t.close()
-	if t.err != nil {
-		return history.Response{}, notSent{fmt.Errorf("opening a tab: %w", t.err)}
-	}
-	loading, cancel := context.WithCancel(t.ctx)
+	defer s.browser.discard(tab)
+	loading, cancel := context.WithCancel(tab.ctx)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
+	clock.sending()
 	response, err := s.load(loading, as)
-	arrived()
-	if s.browser.Err() != nil {
+	clock.arrived()
+	if s.browser.ctx.Err() != nil {
 		return response, notSent{errors.New("the browser has exited")}
 	}
-	if response.Body != "" {
-		response.Screenshot = s.picture(t.ctx, strings.ReplaceAll(response.Body, as.id, ""))
+	if response.Body != "" && !errors.Is(ctx.Err(), context.Canceled) {
+		response.Screenshot = s.picture(tab.ctx, strings.ReplaceAll(response.Body, as.id, ""))
 	}
 	return response, err
 }
@@ -217,8 +171,4 @@ func (s *browserSender) picture(tab context.Context, body string) []byte {
 	return shot.Data
 }
 
-func (s *browserSender) close() {
-	s.opening.Wait()
-	(<-s.spare).close()
-	s.quit()
-}
+func (s *browserSender) close() { s.browser.quit() }

@@ -19,7 +19,7 @@ type commandSender struct {
 	target string
 }
 
-func (s commandSender) send(ctx context.Context, as identity, _ func()) (history.Response, error) {
+func (s commandSender) send(ctx context.Context, as identity, _ stopwatch) (history.Response, error) {
 	command := scenarios.Command{Shell: as.fill(s.spec.Command.Shell)}
 	for _, arg := range s.spec.Command.Args {
 		command.Args = append(command.Args, as.fill(arg))

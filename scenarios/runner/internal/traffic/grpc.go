@@ -85,7 +85,7 @@ func (s *grpcSender) request(as identity) (*dynamicpb.Message, error) {
 	return request, nil
 }
 
-func (s *grpcSender) send(ctx context.Context, as identity, arrived func()) (history.Response, error) {
+func (s *grpcSender) send(ctx context.Context, as identity, clock stopwatch) (history.Response, error) {
 	request, err := s.request(as)
 	if err != nil {
 		return history.Response{}, notSent{err}
@@ -93,7 +93,7 @@ func (s *grpcSender) send(ctx context.Context, as identity, arrived func()) (his
 	reply := dynamicpb.NewMessage(s.method.Output())
 	var header, trailer metadata.MD
 	err = s.conn.Invoke(s.outgoing(ctx, as), s.path, request, reply, grpc.Header(&header), grpc.Trailer(&trailer))
-	arrived()
+	clock.arrived()
 	result := status.Convert(err)
 	// The server shares the deadline, and can be the first to say that it has passed.
 	if deadline, ok := ctx.Deadline(); ok && result.Code() != codes.OK && !time.Now().Before(deadline) {

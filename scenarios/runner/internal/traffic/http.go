@@ -38,7 +38,7 @@ func Once(ctx context.Context, spec scenarios.HTTP, env Environment) (history.Re
 		return history.Response{}, err
 	}
 	defer sender.close()
-	return sender.send(ctx, identity{}, func() {})
+	return sender.send(ctx, identity{}, stopwatch{env.Recorder, &history.Request{}})
 }
 
 func (s *httpSender) request(ctx context.Context, as identity) (*http.Request, error) {
@@ -67,7 +67,7 @@ func (s *httpSender) request(ctx context.Context, as identity) (*http.Request, e
 	return request, nil
 }
 
-func (s *httpSender) send(ctx context.Context, as identity, arrived func()) (history.Response, error) {
+func (s *httpSender) send(ctx context.Context, as identity, clock stopwatch) (history.Response, error) {
 	request, err := s.request(ctx, as)
 	if err != nil {
 		return history.Response{}, notSent{err}
@@ -82,7 +82,7 @@ func (s *httpSender) send(ctx context.Context, as identity, arrived func()) (his
 		return history.Response{}, err
 	}
 	response := history.Response{Status: answer.StatusCode, Header: answer.Header}
-	response.Body, response.Partial, err = readBody(answer, arrived)
+	response.Body, response.Partial, err = readBody(answer, clock.arrived)
 	// The body needs no Close: it was read to its end, or else its connection is closed.
 	if err != nil || answer.Close || !conn.finish() {
 		_ = conn.Close()

@@ -56,10 +56,19 @@ func (i identity) headers(written map[string]string) http.Header {
 
 // sender makes requests of one kind.
 type sender interface {
-	// send returns an error if the answer did not arrive whole. It calls arrived where more work follows the answer.
-	send(ctx context.Context, as identity, arrived func()) (history.Response, error)
+	// send returns an error if the answer did not arrive whole.
+	send(ctx context.Context, as identity, clock stopwatch) (history.Response, error)
 	close()
 }
+
+// stopwatch lets a sender keep its own work before and after a request out of the target's time.
+type stopwatch struct {
+	recorder *record.Recorder
+	request  *history.Request
+}
+
+func (w stopwatch) sending() { w.request.Sent = w.recorder.Now() }
+func (w stopwatch) arrived() { w.request.End = w.recorder.Now() }
 
 // notSent marks an error as the runner's own.
 type notSent struct{ error }
@@ -170,7 +179,7 @@ func (s *Source) send(run context.Context, request history.Request) history.Requ
 		err = notSent{fmt.Errorf("%d requests were already in flight; lower the rate or the timeout", maxInFlight)}
 	} else {
 		as := identity{id: s.recorder.RequestID(request.ID), traceparent: s.recorder.Traceparent(request.ID)}
-		response, err = s.sender.send(ctx, as, func() { request.End = s.recorder.Now() })
+		response, err = s.sender.send(ctx, as, stopwatch{s.recorder, &request})
 	}
 	if err != nil && run.Err() != nil {
 		request.End = 0
