@@ -25,7 +25,7 @@ func (d Dependency) Facts(u Use) []Fact {
 	sum("Dependence", u.dependence())
 	sum("Healthy", d.healthy(u.Healthy))
 	add("Timeout", d.timeout(u))
-	add("Attempts", u.Retries.text())
+	add("Attempts", u.Retries.text(d.TCP))
 	add("Breaker", u.Breaker.Describe(d.callWord()))
 	if u.Breaker.Opened() {
 		add("Cooldown", u.Breaker.Cooldown.String())
@@ -33,7 +33,7 @@ func (d Dependency) Facts(u Use) []Fact {
 	}
 	add("Concurrency", u.Limit.text(d.callWord()))
 	for _, r := range u.Reactions {
-		add("On "+r.title(), r.Outcome()+r.extras(u))
+		add("On "+r.title(), r.Outcome()+d.extras(u, r))
 	}
 	if u.Healthy.Writes {
 		add("Duplicate writes", u.duplicates())
@@ -125,7 +125,7 @@ func (r *Retries) Count() string {
 	return fmt.Sprint(r.Attempts)
 }
 
-func (r *Retries) text() string {
+func (r *Retries) text(tcp bool) string {
 	if r == nil {
 		return ""
 	}
@@ -133,8 +133,11 @@ func (r *Retries) text() string {
 	for _, pause := range r.Pauses {
 		pauses = append(pauses, pause.String())
 	}
-	if len(pauses) == 0 {
+	switch {
+	case len(pauses) == 0:
 		return r.Count() + "; no retry seen"
+	case tcp:
+		return fmt.Sprintf("%s connections for one request, pausing %s", r.Count(), display.Shorten(list(pauses), 80))
 	}
 	return fmt.Sprintf("%s, pausing %s; %g× the healthy calls", r.Count(), display.Shorten(list(pauses), 80), r.Amplification)
 }
@@ -236,9 +239,11 @@ func (r Reaction) Outcome() string {
 	return text
 }
 
-func (r Reaction) extras(u Use) string {
+func (d Dependency) extras(u Use, r Reaction) string {
 	var text string
-	if r.Attempts > 1 {
+	if r.Attempts > 1 && d.TCP {
+		text += fmt.Sprintf("; %d connections", r.Attempts)
+	} else if r.Attempts > 1 {
 		text += fmt.Sprintf("; %d attempts", r.Attempts)
 	}
 	if r.IgnoresRetryAfter() {

@@ -77,13 +77,15 @@ func onlyIn(these, others []string, parts func(string) []string, has func(body, 
 
 var (
 	phrase = regexp.MustCompile(`\pL[\pL ,'’._-]{2,58}\pL`)
+	// withDigits is a word such as an id, whose letters must not be taken for a phrase.
+	withDigits = regexp.MustCompile(`[\pL\d-]*\d[\pL\d-]*`)
 	// fleeting marks what will differ on another day: ids, times, counts, and what the recorder has replaced.
 	fleeting = regexp.MustCompile(`\d|\$\{|(?i:redacted)|request\.id`)
 )
 
 // phrasesOf puts those with the most words first, since they are what people read.
 func phrasesOf(body string) []string {
-	phrases := slices.DeleteFunc(phrase.FindAllString(body, -1), fleeting.MatchString)
+	phrases := slices.DeleteFunc(phrase.FindAllString(withDigits.ReplaceAllString(body, "\n"), -1), fleeting.MatchString)
 	slices.SortStableFunc(phrases, func(a, b string) int { return strings.Count(b, " ") - strings.Count(a, " ") })
 	return phrases
 }
