@@ -4,6 +4,16 @@ import (
 	"math"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// A large backlog is worked off gradually. Sent at once, each of its requests would need a new connection,
+// whose cost puts the runner further behind.
+const (
+	catchUpSpeed = 1.5
+	burstLength  = 10 * time.Millisecond
+	minBurst     = 64
 )
 
 // schedule tells when each request is due. It never looks at the target, so a slow target cannot lower the rate.
@@ -36,33 +46,42 @@ func startPacer(position int, launch func(due time.Time)) *pacer {
 
 func (p *pacer) run(offset float64, launch func(due time.Time)) {
 	var current schedule
+	var allowance *rate.Limiter
 	timer := time.NewTimer(math.MaxInt64)
 	defer timer.Stop()
 	for next := 0; ; {
+		nudged := false
 		select {
 		case <-timer.C:
 		case <-p.nudges:
+			nudged = true
 		case <-p.done:
 			return
-		case rate := <-p.rates:
-			if rate != current.rate {
-				current, next = schedule{rate: rate}, 0
+		case perSecond := <-p.rates:
+			if perSecond != current.rate {
+				current, next = schedule{rate: perSecond}, 0
 				current.first = time.Now().Add(current.interval(offset))
+				allowance = rate.NewLimiter(rate.Limit(catchUpSpeed*perSecond), max(minBurst, int(perSecond*burstLength.Seconds())))
 			}
 		}
 		if current.rate == 0 {
 			continue
 		}
-		for now := time.Now(); !current.due(next).After(now); next++ {
+		now := time.Now()
+		for ; !current.due(next).After(now) && (nudged || allowance.AllowN(now, 1)); next++ {
 			launch(current.due(next))
 		}
-		timer.Reset(time.Until(current.due(next)))
+		wait := time.Until(current.due(next))
+		if !current.due(next).After(now) {
+			wait = time.Millisecond
+		}
+		timer.Reset(wait)
 	}
 }
 
-func (p *pacer) setRate(rate float64) {
+func (p *pacer) setRate(perSecond float64) {
 	select {
-	case p.rates <- rate:
+	case p.rates <- perSecond:
 	case <-p.done:
 	}
 }

@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"maps"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -46,4 +47,24 @@ func TestPacing(t *testing.T) {
 			t.Errorf("%s: due at %v, want %v", name, got, c.want)
 		}
 	}
+}
+
+func TestALargeBacklogIsNotSentAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		perInstant := map[time.Time]int{}
+		var lag time.Duration
+		p := startPacer(0, func(due time.Time) {
+			if len(perInstant) == 0 {
+				time.Sleep(time.Second)
+			}
+			perInstant[time.Now()]++
+			lag = time.Since(due)
+		})
+		p.setRate(1000)
+		time.Sleep(4 * time.Second)
+		p.stop()
+		if most := slices.Max(slices.Collect(maps.Values(perInstant))); most > minBurst+1 || lag != 0 {
+			t.Errorf("%d requests went at once, and the last was %v late", most, lag)
+		}
+	})
 }
