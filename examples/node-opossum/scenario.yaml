@@ -13,7 +13,8 @@ services:
       PAYMENTS_URL: ${proxy.payments.url}
       ALERT_URL: ${alerts.url}/webhook/payments-oncall
       WITHOUT: ${var.without}
-    ready: http://127.0.0.1:${port.shop}/metrics
+    # A real checkout, since Node's first fetch can take longer than the shop's timeout.
+    ready: http://127.0.0.1:${port.shop}/checkout
     ready_timeout: 2m
 
 proxies:
@@ -28,9 +29,6 @@ traffic:
     rate: 20/s
     timeout: 2s
 
-# Node loads fetch on first use, which can take longer than the shop's timeout.
-setup:
-  - request: POST /checkout
 warmup: 1s
 
 phases:

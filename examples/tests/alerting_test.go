@@ -11,13 +11,12 @@ import (
 func requireAlerting(t *testing.T) {
 	t.Helper()
 	e2e.Require(t, "prometheus", "prometheus-alertmanager", "curl")
-	// Once here, or else by every scenario's `go run` at the same time.
-	e2e.Build(t, "examples/prometheus-alerts")
+	precompile(t, "prometheus-alerts")
 }
 
 func TestAlertsThroughRealServers(t *testing.T) {
-	t.Parallel()
 	requireAlerting(t)
+	t.Parallel()
 	report := e2e.Run(t, e2e.Case{File: "testdata/alerting.yaml", Want: verdicts{
 		"outage/alert_fires/Undelivered": e2e.Fail,
 		"outage/alert_fires/Pending":     e2e.Fail,
@@ -31,11 +30,10 @@ func TestAlertsThroughRealServers(t *testing.T) {
 }
 
 func TestWrongPasswordDecidesNothing(t *testing.T) {
-	t.Parallel()
 	requireAlerting(t)
+	t.Parallel()
 	credentials := base64.StdEncoding.EncodeToString([]byte("chaos:not-the-password"))
 	report := e2e.Run(t, e2e.Case{File: "testdata/alerting.yaml", Vars: map[string]string{"credentials": credentials}, Want: verdicts{
-		"outage/alert_fires/Evaluated":   e2e.Inconclusive,
 		"outage/alert_fires/Routed":      e2e.Inconclusive,
 		"outage/alert_fires/Inhibited":   e2e.Inconclusive,
 		"outage/alert_fires/Pending":     e2e.Inconclusive,

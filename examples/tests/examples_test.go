@@ -7,8 +7,8 @@ import (
 )
 
 func TestNodeOpossum(t *testing.T) {
-	t.Parallel()
 	e2e.RequirePackages(t, "examples/node-opossum")
+	t.Parallel()
 	variant(t, "node-opossum", "as is", nil, measures("timeout_fires", "timeout_ms", 200, 600))
 	// No call ever fails, so the breaker, the fallback and the alert have nothing to act on.
 	variant(t, "node-opossum", "without=timeout", verdicts{
@@ -20,8 +20,8 @@ func TestNodeOpossum(t *testing.T) {
 }
 
 func TestPrometheusAlerts(t *testing.T) {
-	t.Parallel()
 	requireAlerting(t)
+	t.Parallel()
 	variant(t, "prometheus-alerts", "as is", nil)
 	variant(t, "prometheus-alerts", "route_to=search-oncall", verdicts{"alert_fires": e2e.Fail}, says("alert_fires", "search-oncall"))
 }
@@ -39,24 +39,28 @@ func TestNginx(t *testing.T) {
 }
 
 func TestRetryStorm(t *testing.T) {
+	precompile(t, "retry-storm")
 	t.Parallel()
 	variant(t, "retry-storm", "as is", nil, measures("retries", "max_attempts", 3, 3))
 	variant(t, "retry-storm", "one_layer=false", verdicts{"retries": e2e.Fail}, measures("retries", "max_attempts", 27, 27))
 }
 
 func TestDoubleCharge(t *testing.T) {
+	precompile(t, "double-charge")
 	t.Parallel()
 	variant(t, "double-charge", "as is", nil)
 	variant(t, "double-charge", "idempotency_key=false", verdicts{"no_duplicate_writes": e2e.Fail, "metric": e2e.Fail})
 }
 
 func TestBreaker404(t *testing.T) {
+	precompile(t, "breaker-404")
 	t.Parallel()
 	variant(t, "breaker-404", "as is", nil)
 	variant(t, "breaker-404", "count_404=true", verdicts{"breaker_stays_closed": e2e.Fail})
 }
 
 func TestFailover(t *testing.T) {
+	precompile(t, "failover")
 	t.Parallel()
 	e2e.Require(t, "haproxy")
 	variant(t, "failover", "as is", nil)
