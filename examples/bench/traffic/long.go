@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"net"
 	"os"
@@ -46,7 +45,7 @@ func (b bench) longRun(length time.Duration) error {
 	verdict := "pass"
 	if err != nil {
 		verdict = err.Error()
-		_, _ = os.Stderr.Write(bytes.TrimSpace(output))
+		_, _ = os.Stderr.Write(output)
 	}
 	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss * 1024
 	fmt.Printf("| %.0f s | %d | %d MB | %.1f s | %s |\n", length.Seconds(), len(arrivals), peak/1e6, exited.Sub(arrivals[len(arrivals)-1]).Seconds(), verdict)
