@@ -230,7 +230,7 @@ func (r Reaction) Outcome() string {
 	if r.Error != "" {
 		text = r.Error
 	} else if !r.Changed {
-		text = fmt.Sprintf("%d as when healthy", r.Status)
+		text = fmt.Sprintf("%d, much as when healthy", r.Status)
 	}
 	text += fmt.Sprintf(", after %v", r.Wait)
 	if r.Failed > 0 && r.Failed < r.Requests {

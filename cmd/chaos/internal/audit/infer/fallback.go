@@ -36,9 +36,15 @@ func (s *Subject) distinguish(answered []history.Request) *audit.Fallback {
 		return nil
 	}
 	f.Statuses = slices.Compact(slices.Sorted(slices.Values(f.Statuses)))
-	if field := onlyIn(bodies, s.bodies, fieldsOf, hasField); field != "" {
+	if field := onlyIn(bodies, s.bodies, s.lasting(fieldsOf, hasField, len(bodies)), hasField); field != "" {
 		f.JSON = json.RawMessage(field)
-	} else if f.Contains = onlyIn(bodies, s.bodies, phrasesOf, strings.Contains); f.Contains == "" {
+	} else {
+		f.Contains = onlyIn(bodies, s.bodies, s.lasting(phrasesOf, strings.Contains, len(bodies)), strings.Contains)
+	}
+	if f.JSON == nil && f.Contains == "" && len(s.bodies) == 1 { // Where healthy answers never vary, even a number tells.
+		f.Contains = onlyIn(bodies, s.bodies, whole, strings.Contains)
+	}
+	if f.JSON == nil && f.Contains == "" {
 		f.NotContains = onlyIn(s.bodies, bodies, phrasesOf, strings.Contains)
 	}
 	if f.JSON == nil && f.Contains+f.NotContains == "" && slices.ContainsFunc(f.Statuses, func(status int) bool { return slices.Contains(s.Statuses, status) }) {
@@ -47,11 +53,30 @@ func (s *Subject) distinguish(answered []history.Request) *audit.Fallback {
 	return &f
 }
 
+// lasting keeps only the parts with several words, if there is a single sample and each healthy answer has parts of
+// its own too, such as a token.
+func (s *Subject) lasting(parts func(string) []string, has func(body, part string) bool, samples int) func(string) []string {
+	if samples > 1 || len(s.bodies) == 1 || onlyIn(s.bodies[:1], s.bodies[1:], parts, has) == "" {
+		return parts
+	}
+	return func(body string) []string {
+		return slices.DeleteFunc(parts(body), func(part string) bool { return !twoWords.MatchString(part) })
+	}
+}
+
+const shortBody = 64
+
+func whole(body string) []string {
+	if body = strings.TrimSpace(body); len(body) > shortBody || replaced.MatchString(body) {
+		return nil
+	}
+	return []string{body}
+}
+
 // excerpt is a short body whole, and of a long one the part that tells it from the healthy ones.
 func excerpt(body string, difference *audit.Fallback) string {
-	const most = 64
 	switch body = display.Line(body); {
-	case len(body) <= most || difference == nil:
+	case len(body) <= shortBody || difference == nil:
 	case difference.JSON != nil:
 		return "with " + string(difference.JSON)
 	case difference.Contains != "":
@@ -59,7 +84,7 @@ func excerpt(body string, difference *audit.Fallback) string {
 	case difference.NotContains != "":
 		return "without “" + difference.NotContains + "”"
 	}
-	return display.Shorten(body, most)
+	return display.Shorten(body, shortBody)
 }
 
 // onlyIn finds a part that all of these bodies have, and none of the others.
@@ -79,8 +104,11 @@ var (
 	phrase = regexp.MustCompile(`\pL[\pL ,'’._-]{2,58}\pL`)
 	// withDigits is a word such as an id, whose letters must not be taken for a phrase.
 	withDigits = regexp.MustCompile(`[\pL\d-]*\d[\pL\d-]*`)
-	// fleeting marks what will differ on another day: ids, times, counts, and what the recorder has replaced.
-	fleeting = regexp.MustCompile(`\d|\$\{|(?i:redacted)|request\.id`)
+	twoWords   = regexp.MustCompile(`\pL \pL`)
+	// replaced is what the recorder has put in place of the real text.
+	replaced = regexp.MustCompile(`\$\{|(?i:redacted)|request\.id`)
+	// fleeting marks what may differ on another day: ids, times and counts.
+	fleeting = regexp.MustCompile(`\d|` + replaced.String())
 )
 
 // phrasesOf puts those with the most words first, since they are what people read.

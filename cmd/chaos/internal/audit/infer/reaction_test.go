@@ -3,6 +3,7 @@ package infer
 import (
 	"net/http"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/chaos/chaos/assert/history"
@@ -88,13 +89,14 @@ func TestFallback(t *testing.T) {
 		"a sentence":         {`<p>Paid</p>`, 200, []string{`<p id=late>We will charge you later</p>`}, &audit.Fallback{Statuses: ok, Contains: "We will charge you later"}},
 		"something left out": {`<h1>Shop</h1><p>You may like</p>`, 200, []string{`<h1>Shop</h1>`}, &audit.Fallback{Statuses: ok, NotContains: "You may like"}},
 		"a status":           {`done`, 202, []string{`done`}, &audit.Fallback{Statuses: []int{202}}},
-		"only an id":         {`{"id":"a1f3bcde"}`, 200, []string{`{"id":"9cdefa20"}`}, nil},
-		"a unit":             {`took 80µs`, 200, []string{`took 12ms`}, nil},
+		"only an id":         {`{"id":"a1f3bcde#"}`, 200, []string{`{"id":"9cdefa20"}`}, nil},
+		"only a token":       {`{"csrf":"qwerty#"}`, 200, []string{`{"csrf":"zxcvbn"}`}, nil},
+		"only a number":      {`{"stock":7}`, 200, []string{`{"stock":0}`}, &audit.Fallback{Statuses: ok, Contains: `{"stock":0}`}},
 		"an error":           {`done`, 502, []string{`failed`}, nil},
 	} {
 		s := newStory(http.MethodGet)
-		for _, r := range s.Requests {
-			r.Response.Body = c.healthy
+		for i, r := range s.Requests {
+			r.Response.Body = strings.ReplaceAll(c.healthy, "#", string(rune('a'+i)))
 		}
 		s.phase("errors", 3000)
 		for i, body := range c.bodies {
