@@ -39,7 +39,7 @@ type use struct {
 		Probes    limit
 	}
 	Concurrency    limit
-	BreakingPoints []struct{ Kind, Held, Broke, Scenario string } `json:"breaking_points"`
+	BreakingPoints []struct{ Kind, Held, Broke, Inconclusive, Scenario string } `json:"breaking_points"`
 }
 
 type millis float64

@@ -33,7 +33,9 @@ func opossum() subject {
 // draw makes up a target. Its threshold may be below its attempts, and half of the targets forward no header.
 func draw(random *rand.Rand, library, program string) subject {
 	between := func(low, high int) int { return low + random.IntN(high-low+1) }
-	millis := func(low, high int) time.Duration { return time.Duration(between(low/10, high/10)) * 10 * time.Millisecond }
+	millis := func(low, high int) time.Duration {
+		return time.Duration(between(low/10, high/10)) * 10 * time.Millisecond
+	}
 	s := settings{
 		timeout: millis(200, 990), cooldown: millis(500, 1990),
 		attempts: between(1, 4), threshold: between(2, 8), probes: between(1, 3), limit: between(4, 32),
@@ -44,4 +46,6 @@ func draw(random *rand.Rand, library, program string) subject {
 	return subject{library, targetFile(), vars, s}
 }
 
-func targetFile() string { return filepath.Join(e2e.Root(), "examples", "interop", "audit", "_target.yaml") }
+func targetFile() string {
+	return filepath.Join(e2e.Root(), "examples", "interop", "audit", "_target.yaml")
+}

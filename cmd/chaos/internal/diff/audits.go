@@ -70,7 +70,8 @@ func (d *Differences) compareFindings(lacking, having audit.Report, kind Kind, l
 	for _, f := range having.Findings {
 		same := func(other audit.Finding) bool { return other.ID == f.ID && other.Subject() == f.Subject() }
 		restates := slices.Contains([]string{audit.NoTimeout, audit.NoBreaker, audit.Hard}, f.ID) && find(lacking, f.Dependency, f.Traffic) != nil
-		untried := lacking.Shortfall() != "" || f.ID == audit.FailsAsPair && len(lacking.Pairs) == 0
+		untried := lacking.Shortfall() != "" || f.ID == audit.FailsAsPair && len(lacking.Pairs) == 0 ||
+			kind == Better && find(having, f.Dependency, f.Traffic) != nil && find(lacking, f.Dependency, f.Traffic) == nil
 		if f.Severity != audit.Low && !restates && !untried && !slices.ContainsFunc(lacking.Findings, same) {
 			d.add(kind, f.Subject(), "%s: %s. %s", label, f.Title, f.Evidence)
 		}
@@ -142,8 +143,8 @@ func cooldown(a, b audit.Use) (Kind, string) {
 		return "", ""
 	}
 	x, y := a.Breaker.Cooldown, b.Breaker.Cooldown
-	longer := y.Low > x.High
-	if (x.Seen || y.Seen) && (longer || x.Low > y.High) && timeNoise(1.25, 100*time.Millisecond).exceeded(display.Millis(x.After.D()), display.Millis(y.After.D())) {
+	apart := x.Seen && y.Low > x.High || y.Seen && x.Low > y.High
+	if apart && timeNoise(1.25, 100*time.Millisecond).exceeded(display.Millis(x.After.D()), display.Millis(y.After.D())) {
 		return worseIf(y.After > x.After), arrow("cooldown", x, y)
 	}
 	return "", ""
