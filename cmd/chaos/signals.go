@@ -29,7 +29,7 @@ func interruptible() context.Context {
 			continue
 		}
 		runner.KillAll()
-		fmt.Fprintln(os.Stderr, "\nchaos: interrupted again; quitting without reports or undo commands")
+		fmt.Fprintln(os.Stderr, "\nchaos: interrupted again; quitting without reports, and without waiting for undo commands")
 		os.Exit(exitInterrupted)
 	}()
 	return ctx

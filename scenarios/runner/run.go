@@ -44,6 +44,7 @@ func Run(ctx context.Context, file *scenarios.File, options Options) *history.Hi
 }
 
 // KillAll kills every process that any run has started, for a program that must exit at once.
+// Undo commands that have not finished are started in the background when it does.
 func KillAll() { process.KillAll() }
 
 func (s *Session) play() {

@@ -118,8 +118,9 @@ func (p *Process) disown() {
 	p.will.Revoke()
 }
 
-// KillAll kills everything that Start started.
+// KillAll kills everything that Start started. No will can be revoked afterwards, since an undo that was killed has not been done.
 func KillAll() {
+	dying.Store(true)
 	for p := range running.Range {
 		p.(*Process).kill()
 	}

@@ -5,7 +5,10 @@ import (
 	"io"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 )
+
+var dying atomic.Bool
 
 // Will is a command that is run if the runner dies without revoking it, as after kill -9.
 // It is nil on Windows, which has no such thing.
@@ -34,7 +37,7 @@ func NewWill(spec Spec) (*Will, error) {
 
 // Revoke makes sure that the command is never run.
 func (w *Will) Revoke() {
-	if w == nil {
+	if w == nil || dying.Load() {
 		return
 	}
 	w.revoked.Do(func() {
