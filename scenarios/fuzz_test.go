@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"strings"
@@ -71,4 +72,19 @@ func TestSeededMutations(t *testing.T) {
 	if loaded < 20 {
 		t.Errorf("only %d mutations loaded, so the later stages went untested", loaded)
 	}
+}
+
+func FuzzRateReadsBack(f *testing.F) {
+	for _, seed := range []string{"20/s", "600 per minute", "1/5s", "0.5 rps", "1/h", "1000000/s", "7/1.5 hours"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var rate, again scenarios.Rate
+		if rate.UnmarshalText([]byte(text)) != nil {
+			return
+		}
+		if err := again.UnmarshalText([]byte(rate.String())); err != nil || !(math.Abs(float64(again/rate)-1) < 1e-6) {
+			t.Fatalf("%q is %v, which reads as %v, %v", text, rate, again, err)
+		}
+	})
 }

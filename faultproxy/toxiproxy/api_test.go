@@ -113,3 +113,21 @@ func TestConfigFileAsEditorsSaveIt(t *testing.T) {
 		s.want("GET /proxies", http.StatusOK, `"name":"déjà"`)
 	}
 }
+
+func FuzzToxicIsAddedOrRefused(f *testing.F) {
+	for _, kind := range strings.Fields("latency bandwidth slow_close timeout reset_peer slicer limit_data") {
+		f.Add(`{"name":"x","type":"` + kind + `","stream":"upstream","toxicity":0.5,"attributes":{"latency":1,"jitter":2,"rate":3,` +
+			`"delay":4,"timeout":5,"average_size":6,"size_variation":7,"bytes":8}}`)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		s := newServer(t)
+		s.addDB()
+		answer := httptest.NewRecorder()
+		s.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/proxies/db/toxics", strings.NewReader(body)))
+		var toxics []json.RawMessage
+		s.must(json.Unmarshal(s.want("GET /proxies/db/toxics", http.StatusOK, ""), &toxics))
+		if added := len(toxics) == 2; answer.Code >= 500 || added != (answer.Code == http.StatusOK) {
+			t.Fatalf("got %d %s, and there are %d toxics", answer.Code, answer.Body, len(toxics))
+		}
+	})
+}

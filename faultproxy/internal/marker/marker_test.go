@@ -30,3 +30,17 @@ func TestTokensAreBounded(t *testing.T) {
 		t.Fatalf("got %d tokens, want %d", got, maxTokens)
 	}
 }
+
+func FuzzSplittingChangesNothing(f *testing.F) {
+	f.Add("x c4a05f1e-0000-4000-8000-000000000001ff C4A05F1E00zz", uint8(7))
+	f.Fuzz(func(t *testing.T, text string, size uint8) {
+		whole, split := NewScanner("c4a05f1e"), NewScanner("c4a05f1e")
+		whole.Scan([]byte(text))
+		for piece := range slices.Chunk([]byte(text), int(size)+1) {
+			split.Scan(piece)
+		}
+		if got, want := split.Flush(), whole.Flush(); !slices.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
