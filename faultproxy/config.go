@@ -33,6 +33,9 @@ type Config struct {
 	// Observer, if set, gets a snapshot of each call at each [Stage], in order for any one call. It runs on the
 	// data path, from many goroutines, so it must return quickly and must not call the proxy.
 	Observer func(Call) `yaml:"-"`
+	// OnShortage, if set, is called whenever the proxy cannot accept or forward a call for want of file descriptors,
+	// which to the caller looks like a fault. The rules for Observer apply. Nil writes to the standard logger.
+	OnShortage func(error) `yaml:"-"`
 	// Marker is a prefix of hex digits and dashes. HTTP requests are scanned for tokens that start with it; see [Call.Markers].
 	Marker string `yaml:"-"`
 	// CloseOnUnreachable closes the caller's connection with a FIN, not a reset, when a TCP upstream cannot be reached.

@@ -18,6 +18,7 @@ import (
 func (s *session) dial(ctx context.Context, to destination, host string, protocols ...string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", to.addr)
 	if err != nil {
+		s.proxy.noteShortage(err)
 		return nil, err
 	}
 	if conn = socket.Direct(conn); to.secure {

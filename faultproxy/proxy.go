@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/time/rate"
+
 	"github.com/chaos/chaos/faultproxy/internal/socket"
 )
 
@@ -23,6 +25,7 @@ type Proxy struct {
 	clientTLS *tls.Config
 	faults    atomic.Pointer[faultSet]
 	calls     callLog
+	shortages rate.Sometimes
 
 	control sync.Mutex   // orders SetFaults and Close
 	port    *socket.Port // nil once closed
@@ -54,7 +57,7 @@ func Start(config Config) (*Proxy, error) {
 		_ = listener.Close()
 		return nil, fmt.Errorf("the proxy on %s would be its own upstream", p.addr)
 	}
-	p.port = socket.NewPort(listener, p.accept)
+	p.port = socket.NewPort(listener, p.accept, p.noteShortage)
 	return p, nil
 }
 
@@ -63,7 +66,7 @@ func newProxy(config Config) (p *Proxy, err error) {
 		return nil, err
 	}
 	p = &Proxy{config: config, sessions: map[uint64]*session{}, stubs: newStubServers(config)}
-	p.calls.observer = config.Observer
+	p.calls.observer, p.shortages.Interval = config.Observer, shortageLogInterval
 	p.faults.Store(&faultSet{replaced: make(chan struct{})})
 	if config.Upstream != "" {
 		p.upstream, _ = parseUpstream(config.Upstream) // validated

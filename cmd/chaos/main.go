@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"strings"
 
@@ -10,6 +11,8 @@ import (
 )
 
 func main() {
+	log.SetFlags(log.LstdFlags | log.Lmsgprefix)
+	log.SetPrefix("chaos: ")
 	ctx := interruptible()
 	stdout := &watchedWriter{File: os.Stdout}
 	root := newRootCommand()

@@ -35,7 +35,7 @@ phases:
     for: ${var.length}
     faults: [error: 503]
     actions:
-      - run: touch done
+      - run: echo ${proxy.db.addr} > addr; touch done
         undo: [sh, -c, "${var.undo}"]
     expect: [responses: {status: 503, after: 100ms}]
 `
@@ -142,10 +142,14 @@ func TestFirstSignalCleansUpAndWritesReports(t *testing.T) {
 }
 
 func TestSecondSignalQuitsAtOnce(t *testing.T) {
-	p := startRun(t, "--var", "undo=touch undoing; while test -e s.yaml; do sleep 0.1; done")
+	p := startRun(t, "--var", "undo=echo >> starts; touch undoing; while test -e s.yaml; do sleep 0.1; done")
 	p.signalOnce("done", os.Interrupt)
 	p.signalOnce("undoing", os.Interrupt)
 	p.expectEnd(exitInterrupted, "interrupted again")
+	p.await("the undo to be started again", func() bool {
+		starts, _ := os.ReadFile(p.path("starts"))
+		return string(starts) == "\n\n"
+	})
 }
 
 func TestClosedStdout(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -260,5 +261,15 @@ phases: [{for: 1s}, {for: 1s, faults: [{hang: true}]}]
 	wantEnding(t, h, history.Aborted, "cannot be evaluated")
 	if len(h.Faults) > 0 {
 		t.Errorf("faults: %v", h.Faults)
+	}
+}
+
+func TestARunThatCannotBeSetUpKeepsItsNameAndSeed(t *testing.T) {
+	file := load(t, "seed: 7", "")
+	t.Setenv("TMPDIR", os.DevNull)
+	h := runner.Run(t.Context(), file, runner.Options{})
+	wantEnding(t, h, history.SetupFailed, "scratch folder")
+	if h.Name == "" || h.Seed != 7 {
+		t.Errorf("the run is %q with seed %d", h.Name, h.Seed)
 	}
 }

@@ -78,7 +78,7 @@ func newSession(ctx context.Context, file *scenarios.File, options Options) *Ses
 
 func (s *Session) start() error {
 	for _, step := range []func() error{
-		s.bindRunValues, s.chooseSeed, s.startProxies, s.startProgress, s.startServices, s.runSetup, s.prepareTraffic, s.startWatching,
+		s.chooseSeed, s.bindRunValues, s.startProxies, s.startProgress, s.startServices, s.runSetup, s.prepareTraffic, s.startWatching,
 	} {
 		if err := cmp.Or(step(), s.ctx.Err()); err != nil {
 			return s.end(history.SetupFailed, err)
@@ -87,7 +87,12 @@ func (s *Session) start() error {
 	return nil
 }
 
+// chooseSeed comes first, so that a run that cannot be set up still has its name and seed.
 func (s *Session) chooseSeed() error {
+	s.values = map[string]string{"run.id": s.recorder.RunID()}
+	if err := s.resolve(); err != nil {
+		return err
+	}
 	s.seed = *cmp.Or(s.options.Seed, s.scenario.Seed, new(rand.Int64N(1_000_000)))
 	name, seed := s.recorder.Redact(s.scenario.Name), s.seed
 	s.recorder.Update(func(h *history.History) { h.Name, h.Seed = name, seed })

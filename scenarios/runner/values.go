@@ -32,10 +32,6 @@ type bindings struct {
 }
 
 func (s *Session) bindRunValues() error {
-	s.values = map[string]string{"run.id": s.recorder.RunID()}
-	if err := s.resolve(); err != nil {
-		return err
-	}
 	dir, err := os.MkdirTemp("", "chaos-")
 	if err != nil {
 		return fmt.Errorf("making the run's scratch folder: %w", err)

@@ -31,6 +31,7 @@ func Listen(addr string) (net.Listener, error) {
 // Port is a listening address that can stop and resume accepting. It is not safe for concurrent use.
 type Port struct {
 	serve    func(net.Conn)
+	failed   func(error)
 	mode     Mode
 	listener net.Listener
 	stopped  chan struct{} // closed when the accept loop has returned
@@ -38,9 +39,9 @@ type Port struct {
 	plugs    sync.Map      // the addresses of the port's own connections to itself
 }
 
-// NewPort calls serve, which must not block, with each connection that listener accepts.
-func NewPort(listener net.Listener, serve func(net.Conn)) *Port {
-	p := &Port{listener: listener, serve: serve}
+// NewPort calls serve, which must not block, with each connection that listener accepts, and failed with each error.
+func NewPort(listener net.Listener, serve func(net.Conn), failed func(error)) *Port {
+	p := &Port{listener: listener, serve: serve, failed: failed}
 	p.startAccepting()
 	return p
 }
@@ -54,6 +55,7 @@ func (p *Port) startAccepting() {
 			if errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded) {
 				return
 			} else if err != nil {
+				p.failed(err)
 				time.Sleep(10 * time.Millisecond) // out of descriptors, most likely; callers wait in the backlog
 			} else if _, own := p.plugs.LoadAndDelete(conn.RemoteAddr().String()); own {
 				Close(conn)
