@@ -110,7 +110,7 @@ type http2Caller struct {
 func (c *http2Caller) inform(r http1.Response) error {
 	// net/http sends 100 Continue itself, when the body is first read.
 	if r.Status != http.StatusContinue {
-		maps.Copy(c.w.Header(), Header(r.Header).endToEnd().Map())
+		maps.Copy(c.w.Header(), Header(r.Header).endToEnd().toHTTP())
 		c.w.WriteHeader(r.Status)
 		clear(c.w.Header())
 	}
@@ -121,7 +121,7 @@ func (c *http2Caller) writeHead(r *response) {
 	header := c.w.Header()
 	// A nil entry keeps net/http from adding its own.
 	header["Date"], header["Content-Type"], header["Content-Length"] = nil, nil, nil
-	maps.Copy(header, Header(r.Header).endToEnd().Map())
+	maps.Copy(header, Header(r.Header).endToEnd().toHTTP())
 	if c.session.retiredBy.Load() != nil {
 		header.Set("Connection", "close") // becomes a GOAWAY
 	}
@@ -134,7 +134,7 @@ func (c *http2Caller) writeBody(data []byte) error {
 }
 
 func (c *http2Caller) writeEnd(trailer Header) {
-	for name, values := range trailer.Map() {
+	for name, values := range trailer.toHTTP() {
 		c.w.Header()[http.TrailerPrefix+name] = values
 	}
 }

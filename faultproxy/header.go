@@ -43,8 +43,8 @@ func (h Header) Get(name string) string {
 	return ""
 }
 
-// Map returns the headers in the form that net/http uses.
-func (h Header) Map() http.Header {
+// toHTTP returns the headers in the form that net/http uses.
+func (h Header) toHTTP() http.Header {
 	header := http.Header{}
 	for name, value := range h.All() {
 		header.Add(name, value)

@@ -55,7 +55,7 @@ func (u *http2Upstream) roundTrip(x *exchange) (*response, error) {
 }
 
 func (x *exchange) http2Request() *http.Request {
-	header := Header(x.request.Header).endToEnd().without("Host", "Content-Length", "Trailer", "Expect").Map()
+	header := Header(x.request.Header).endToEnd().without("Host", "Content-Length", "Trailer", "Expect").toHTTP()
 	if _, ok := header["User-Agent"]; !ok {
 		header["User-Agent"] = nil // or net/http adds its own
 	}
@@ -89,7 +89,7 @@ type trailedBody struct {
 func (b trailedBody) Read(p []byte) (int, error) {
 	n, err := b.streamedBody.Read(p)
 	if errors.Is(err, io.EOF) {
-		maps.Copy(b.into, b.trailer.Map())
+		maps.Copy(b.into, b.trailer.toHTTP())
 	}
 	return n, err
 }

@@ -13,8 +13,8 @@ type Alerts struct {
 	Headers      map[string]string `yaml:"headers" doc:"Headers to send to both, such as Authorization."`
 }
 
-// Validate requires usable addresses.
-func (a Alerts) Validate() error {
+// validate requires usable addresses.
+func (a Alerts) validate() error {
 	problems := []error{
 		checkURL("alertmanager", a.Alertmanager, "http", "https"),
 		checkURL("prometheus", a.Prometheus, "http", "https"),

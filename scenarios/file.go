@@ -120,7 +120,7 @@ func (f *File) resolve(values map[string]string, problems *tree.Problems) (*Scen
 		"service": root.Get("services").Keys(),
 		"traffic": root.Get("traffic").Keys(),
 	}
-	bind.Decode(bind.Decoder{Problems: problems, Names: names, Union: checks()}, root, s)
+	bind.Decode(bind.Decoder{Problems: problems, Names: names, Union: checks(), Validate: validate}, root, s)
 	s.fillDefaults(root)
 	crossCheck{s, root, expanded, problems}.run()
 	s.addBaseline()
@@ -145,3 +145,14 @@ func (f *File) Values() map[string]string { return maps.Clone(f.used) }
 // Source returns the scenario as one YAML text, for saving with a history: extends is merged, substitutions are as
 // written, and literal secrets are replaced by REDACTED. Without extends, everything keeps its line.
 func (f *File) Source() []byte { return slices.Clone(f.source) }
+
+// validate asks a struct about itself. This package's own have the method unexported, since only loading needs it.
+func validate(value any) error {
+	switch v := value.(type) {
+	case interface{ validate() error }:
+		return v.validate()
+	case interface{ Validate() error }:
+		return v.Validate()
+	}
+	return nil
+}

@@ -16,8 +16,8 @@ type Guard struct {
 	Window    time.Duration `yaml:"window" chaos:"positive" doc:"How far back error_rate and p99 look. The default is 5s."`
 }
 
-// Validate requires one condition that can trip.
-func (g Guard) Validate() error {
+// validate requires one condition that can trip.
+func (g Guard) validate() error {
 	switch {
 	case count(g.ErrorRate != nil, g.P99 > 0, g.PromQL != "") != 1:
 		return errors.New("a guard needs exactly one of error_rate, p99 and promql; list one guard for each")

@@ -23,8 +23,8 @@ type Phase struct {
 	Baseline bool `yaml:"-"`
 }
 
-// Validate refuses to wait for checks that are not there.
-func (p Phase) Validate() error {
+// validate refuses to wait for checks that are not there.
+func (p Phase) validate() error {
 	if p.Until != "" && len(p.Expect) == 0 {
 		return errors.New("until: pass waits for the phase's checks, and it has none; add expect or remove until")
 	}
@@ -52,8 +52,8 @@ type Action struct {
 	Dir string `yaml:"dir" chaos:"path" doc:"The working directory of run and undo. The default is the file's folder."`
 }
 
-// Validate requires one thing to do.
-func (a Action) Validate() error {
+// validate requires one thing to do.
+func (a Action) validate() error {
 	if count(a.Kill != "", a.Stop != "", a.Start != "", a.Restart != "", a.Pause != "", a.Run != nil, a.KillPod != nil) != 1 {
 		return errors.New("an action is exactly one of kill, stop, start, restart, pause, run and kill_pod; begin each with its own dash")
 	}

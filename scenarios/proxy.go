@@ -15,8 +15,8 @@ type Proxy struct {
 	Remote            *Remote `yaml:"remote" doc:"Use running chaos proxy processes: their control URLs, or how to find them."`
 }
 
-// Validate lets a remote proxy go without an upstream, which it was given where it runs.
-func (p Proxy) Validate() error {
+// validate lets a remote proxy go without an upstream, which it was given where it runs.
+func (p Proxy) validate() error {
 	if p.Remote != nil && p.Upstream == "" {
 		return nil
 	}
@@ -44,8 +44,8 @@ type Remote struct {
 	CA string `yaml:"ca" chaos:"path" doc:"A PEM file of the authorities that sign the control API's certificate."`
 }
 
-// Validate requires one way to find the replicas, and each of them once.
-func (r Remote) Validate() error {
+// validate requires one way to find the replicas, and each of them once.
+func (r Remote) validate() error {
 	if count(len(r.URLs) > 0, r.Pods != nil) != 1 {
 		return errors.New("remote needs exactly one of urls and pods")
 	}
@@ -73,8 +73,8 @@ type Pods struct {
 	TLS     bool `yaml:"tls" doc:"Whether the control API serves TLS."`
 }
 
-// Validate requires a real port.
-func (p Pods) Validate() error {
+// validate requires a real port.
+func (p Pods) validate() error {
 	if p.Port > 65535 {
 		return fmt.Errorf("port %d is not from 1 to 65535", p.Port)
 	}

@@ -23,8 +23,8 @@ type Service struct {
 	Files        map[string]string `yaml:"files" doc:"Files to write below ${run.dir} before it starts, by name."`
 }
 
-// Validate refuses variables that no process could be given, and files outside the run's folder.
-func (s Service) Validate() error {
+// validate refuses variables that no process could be given, and files outside the run's folder.
+func (s Service) validate() error {
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
@@ -51,8 +51,8 @@ type Ready struct {
 	Command *Command `yaml:"command" doc:"A command that must exit 0."`
 }
 
-// Validate requires one way to tell.
-func (r Ready) Validate() error {
+// validate requires one way to tell.
+func (r Ready) validate() error {
 	if count(r.URL != "", r.Command != nil) != 1 {
 		return errors.New("ready is a URL, or {command: ...}")
 	}

@@ -19,8 +19,8 @@ type SetupStep struct {
 	Dir string `yaml:"dir" chaos:"path" doc:"The command's working directory. The default is the file's folder."`
 }
 
-// Validate requires a request or a command, and only the keys that it uses.
-func (s SetupStep) Validate() error {
+// validate requires a request or a command, and only the keys that it uses.
+func (s SetupStep) validate() error {
 	switch {
 	case count(s.Request != nil, s.Command != nil) != 1:
 		return errors.New("a setup step needs exactly one of request and command")
@@ -45,8 +45,8 @@ type Capture struct {
 	Regexp string `yaml:"regexp" doc:"A regular expression; its first group is taken, or else the whole match."`
 }
 
-// Validate allows one source.
-func (c Capture) Validate() error {
+// validate allows one source.
+func (c Capture) validate() error {
 	if count(c.JSON != "", c.Header != "", c.Cookie != "", c.Regexp != "") > 1 {
 		return errors.New("give only one of json, header, cookie and regexp")
 	}

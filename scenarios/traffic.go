@@ -31,8 +31,8 @@ type Traffic struct {
 	Dir string `yaml:"dir" chaos:"path" doc:"The command's working directory. The default is the file's folder."`
 }
 
-// Validate requires one source, and only the keys that it uses.
-func (t Traffic) Validate() error {
+// validate requires one source, and only the keys that it uses.
+func (t Traffic) validate() error {
 	switch {
 	case count(t.Request != nil, t.GRPC != nil, t.Browser != nil, t.Command != nil, t.Observe != "") != 1:
 		return errors.New("traffic needs exactly one of request, grpc, browser, command and observe")
@@ -66,8 +66,8 @@ type GRPC struct {
 
 var grpcMethod = regexp.MustCompile(`^/?[\w.]+/\w+$`)
 
-// Validate requires a full method name and a usable target.
-func (g GRPC) Validate() error {
+// validate requires a full method name and a usable target.
+func (g GRPC) validate() error {
 	if !grpcMethod.MatchString(g.Method) {
 		return fmt.Errorf("method %q is not of the form package.Service/Method", g.Method)
 	}
@@ -84,8 +84,8 @@ type Browser struct {
 	WaitFor string `yaml:"wait_for" doc:"A CSS selector to wait for before the page is read."`
 }
 
-// Validate requires a path or a URL.
-func (b Browser) Validate() error { return checkPathOrURL("url", b.URL) }
+// validate requires a path or a URL.
+func (b Browser) validate() error { return checkPathOrURL("url", b.URL) }
 
 func (t *Traffic) fillDefaults() {
 	const timeout = 10 * time.Second

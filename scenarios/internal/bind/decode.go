@@ -16,6 +16,8 @@ type Decoder struct {
 	// Names lists what a ref option may name, by kind.
 	Names map[string][]string
 	Union Union
+	// Validate, if set, is given a pointer to each struct whose own keys are in order.
+	Validate func(any) error
 
 	root reflect.Type
 }

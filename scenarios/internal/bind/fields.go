@@ -11,7 +11,7 @@
 //	only=WORD  the text must be this word
 //	ref=KIND   the text must name something of that kind
 //
-// A type with UnmarshalText reads a scalar, and one with Validate is asked once its own keys are in order.
+// A type with UnmarshalText reads a scalar.
 package bind
 
 import (

@@ -114,8 +114,8 @@ func (d *Decoder) absent(n *tree.Node, v reflect.Value, f field) {
 }
 
 func (d *Decoder) validate(n *tree.Node, v reflect.Value) {
-	if validator, ok := reflect.TypeAssert[interface{ Validate() error }](v.Addr()); ok {
-		Report(d.Problems, n, validator.Validate())
+	if d.Validate != nil {
+		Report(d.Problems, n, d.Validate(v.Addr().Interface()))
 	}
 }
 
