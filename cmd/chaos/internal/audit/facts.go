@@ -232,7 +232,9 @@ func (r Reaction) Outcome() string {
 	} else if !r.Changed {
 		text = fmt.Sprintf("%d, much as when healthy", r.Status)
 	}
-	text += fmt.Sprintf(", after %v", r.Wait)
+	if wait := r.Wait.String(); !strings.HasSuffix(r.Error, " "+wait) { // The traffic's timeout names it already.
+		text += ", after " + wait
+	}
 	if r.Failed > 0 && r.Failed < r.Requests {
 		text += fmt.Sprintf(" (%d of %d requests)", r.Failed, r.Requests)
 	}

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -71,6 +72,8 @@ var rules = []rule{
 		"Add a retry budget or a breaker, and make no more than 3 attempts."},
 	{"breaker_counts_404", High, "404s stop the calls", counts404,
 		"Count only 5xx answers, timeouts and broken connections as failures, or one user's bad requests cut off all."},
+	{"partial_fallback", Medium, "The fallback does not cover every failure", partialFallback,
+		"Serve the fallback for this failure too."},
 	{"breaker_ignores_503", Medium, "The breaker did not count 503s", ignores503,
 		"Turn a 5xx answer into an error inside the breaker."},
 	{NoBreaker, Medium, "No breaker was seen", noBreaker,
@@ -160,6 +163,19 @@ func hardDependency(_ Dependency, u Use) string {
 		return ""
 	}
 	return fmt.Sprintf("On %s, the user got %s.", fatal[0].Fault.Title(), fatal[0].Outcome())
+}
+
+// partialFallback leaves out a 404 or a 429 that is handed on, which may be meant.
+func partialFallback(_ Dependency, u Use) string {
+	if tried, fatal := u.Outages(); len(tried) == 0 || len(fatal) > 0 {
+		return ""
+	}
+	for _, fault := range []Fault{Throttled, NotFound, LostReply} {
+		if r, _ := u.Reaction(fault); r.Fatal() && (r.Error != "" || r.Status >= http.StatusInternalServerError) {
+			return fmt.Sprintf("Requests survive an outage, but on %s the user got %s.", fault.Title(), r.Outcome())
+		}
+	}
+	return ""
 }
 
 func retryStorm(_ Dependency, u Use) string {

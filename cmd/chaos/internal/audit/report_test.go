@@ -102,6 +102,7 @@ func TestEachWeaknessIsFoundAlone(t *testing.T) {
 		"duplicate_writes":    func(u *Use) { reaction(u, LostReply).Duplicates = 2 },
 		"breaker_counts_404":  func(u *Use) { reaction(u, NotFound).StoppedAfter = 5 },
 		"breaker_ignores_503": func(u *Use) { u.Breaker.Withstood = []Streak{{Fault: Unavailable, Calls: 120, Requests: 120}} },
+		"partial_fallback":    func(u *Use) { reaction(u, NotFound).Status = 500 },
 		"leaks_calls":         func(u *Use) { u.Timeout.Released = false },
 		"ignores_retry_after": func(u *Use) { reaction(u, Throttled).Pause = Duration(60 * time.Millisecond) },
 		"retries_404":         func(u *Use) { reaction(u, NotFound).Attempts = 3 },

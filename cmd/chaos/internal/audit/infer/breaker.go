@@ -21,7 +21,7 @@ type Lull struct {
 
 // gaps returns the time after each call of a phase in which some request was answered without one.
 func (s *Subject) gaps(h *history.History, during span) []Lull {
-	calls, requests := withoutReplays(s.calls(h, during)), s.requests(h, during)
+	calls, requests := s.attemptsIn(h, during), s.requests(h, during)
 	var gaps []Lull
 	var ended history.Time
 	for i, c := range calls {
@@ -64,7 +64,7 @@ func (s *Subject) Ongoing(h *history.History, phase string) Lull {
 func (s *Subject) Streak(h *history.History, phase string) (streak audit.Streak, stopped bool) {
 	during := spanOf(h, phase)
 	until := min(during.to, h.End)
-	streak = audit.Streak{Calls: len(withoutReplays(s.calls(h, during))), Exact: true}
+	streak = audit.Streak{Calls: len(s.attemptsIn(h, during)), Exact: true}
 	if lulls := s.lulls(h, during); len(lulls) > 0 {
 		stopped, until, streak.Calls = true, lulls[0].From, lulls[0].calls
 	}

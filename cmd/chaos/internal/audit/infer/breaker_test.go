@@ -20,6 +20,13 @@ func TestStreak(t *testing.T) {
 			s.failing(3200, 1, 50)
 			s.refused(3300, 3500, 50)
 		}, 5, true, true},
+		"the next request's call is no replay": {func(s *story) {
+			for _, sent := range []int{3000, 3010, 3020} {
+				s.call(sent+1, sent+2, history.CallDropped).Reused = true
+				s.request(sent, sent+3, 502, "")
+			}
+			s.refused(3050, 3300, 50)
+		}, 3, true, true},
 		"four quiet requests prove nothing": {func(s *story) {
 			s.failing(3000, 1)
 			s.refused(3050, 3200, 50)

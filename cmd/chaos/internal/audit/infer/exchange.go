@@ -134,6 +134,17 @@ func withoutReplays(calls []history.Call) []history.Call {
 	return kept
 }
 
+// attemptsIn is withoutReplays for the calls of many requests. However soon it comes, the call of the next request
+// is no replay.
+func (s *Subject) attemptsIn(h *history.History, during span) (attempts []history.Call) {
+	calls := s.calls(h, during)
+	for _, r := range s.requests(h, during) {
+		earlier, _ := slices.BinarySearchFunc(calls, r.Sent, func(c history.Call, t history.Time) int { return cmp.Compare(c.Start, t) })
+		attempts, calls = append(attempts, withoutReplays(calls[:earlier])...), calls[earlier:]
+	}
+	return append(attempts, withoutReplays(calls)...)
+}
+
 func faulted(c history.Call) bool { return c.Trouble != nil && len(c.Trouble.Faults) > 0 }
 
 func succeeded(c history.Call) bool {

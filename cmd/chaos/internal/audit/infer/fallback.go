@@ -101,7 +101,7 @@ func onlyIn(these, others []string, parts func(string) []string, has func(body, 
 }
 
 var (
-	phrase = regexp.MustCompile(`\pL[\pL ,'’._-]{2,58}\pL`)
+	phrase = regexp.MustCompile(`\pL[\pL ,'’._-]{2,}\pL`)
 	// withDigits is a word such as an id, whose letters must not be taken for a phrase.
 	withDigits = regexp.MustCompile(`[\pL\d-]*\d[\pL\d-]*`)
 	twoWords   = regexp.MustCompile(`\pL \pL`)
@@ -114,8 +114,26 @@ var (
 // phrasesOf puts those with the most words first, since they are what people read.
 func phrasesOf(body string) []string {
 	phrases := slices.DeleteFunc(phrase.FindAllString(withDigits.ReplaceAllString(body, "\n"), -1), fleeting.MatchString)
+	for i := range phrases {
+		phrases[i] = opening(phrases[i])
+	}
 	slices.SortStableFunc(phrases, func(a, b string) int { return strings.Count(b, " ") - strings.Count(a, " ") })
 	return phrases
+}
+
+// opening cuts a long phrase after a sentence, or else after a word.
+func opening(phrase string) string {
+	runes := []rune(phrase)
+	if len(runes) <= shortBody {
+		return phrase
+	}
+	phrase = string(runes[:shortBody])
+	for _, boundary := range []string{". ", " "} {
+		if i := strings.LastIndex(phrase, boundary); i > len(phrase)/3 {
+			return phrase[:i]
+		}
+	}
+	return phrase
 }
 
 // fieldsOf lists a JSON object's lasting values, each as an object of its own: {"order": {"status": "queued"}}.
