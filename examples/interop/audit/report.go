@@ -20,6 +20,7 @@ type report struct {
 		Name    string
 		Traffic []use
 	}
+	Pairs    []struct{ Dependencies [2]string }
 	Findings []struct{ ID, Dependency, Traffic string }
 
 	exitCode int
