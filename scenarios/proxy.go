@@ -20,7 +20,7 @@ func (p Proxy) validate() error {
 	if p.Remote != nil && p.Upstream == "" {
 		return nil
 	}
-	return p.Config.Validate()
+	return p.Validate()
 }
 
 // Scheme is what callers put before the address of the proxy: http, https or tcp.
