@@ -222,9 +222,6 @@ type BreakingPoint struct {
 	Scenario string `json:"scenario,omitempty"`
 }
 
-// DefaultP99 is what a search asks of a file without a responses check, besides that every request succeeds.
-const DefaultP99 = time.Second
-
 // The kinds of BreakingPoint.
 const (
 	ByLatency   = "latency"

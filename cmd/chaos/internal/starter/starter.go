@@ -178,7 +178,8 @@ func (p *Plan) Directions(path string) string {
 The proxies listen only while chaos runs. If the service needs them in order to start,
 let chaos start it: see services in the file. Then:
 
-  chaos run %s
+  chaos audit %[1]s    # to find out how it fails
+  chaos run %[1]s      # to check that it copes
 `, path)
 	return out.String()
 }

@@ -51,13 +51,13 @@ func (t *trial) searchErrorRate() {
 
 // search halves the range between a level that holds and one that breaks, down to a tenth.
 func (t *trial) search(s scale) {
-	check := t.searchCheck()
-	if check == nil {
+	if !t.Search {
 		return
 	}
+	check, _ := audit.SearchCheck(t.session.Scenario().Expectations(), t.Traffic)
 	point := audit.BreakingPoint{Kind: s.kind, Phase: audit.Duration(stepRequests * t.interval)}
 	for held, broke, level := 0, s.most, s.most; broke-held > max(broke/10, 1) || point.Broke == ""; level = (held + broke) / 2 {
-		result := t.step(s.kind+" "+s.text(level), s.fault(level), check)
+		result := t.step(s.kind+" "+s.text(level), s.fault(level), &check)
 		switch result.Verdict {
 		case assert.Pass:
 			held, point.Held = level, s.text(level)
@@ -71,21 +71,6 @@ func (t *trial) search(s scale) {
 		}
 	}
 	t.use.BreakingPoints = append(slices.Clip(t.use.BreakingPoints), point)
-}
-
-// searchCheck is the file's first responses check or the default one, for this traffic. It is nil if there is to be no search.
-func (t *trial) searchCheck() *assert.Responses {
-	check := assert.Responses{SuccessRate: new(assert.Share(1)), P99: audit.DefaultP99}
-	for _, e := range slices.Backward(t.session.Scenario().Expectations()) {
-		if written, ok := e.Check.(*assert.Responses); ok {
-			check = *written
-		}
-	}
-	if !t.Search || len(check.Traffic) > 0 && !slices.Contains(check.Traffic, t.Traffic) {
-		return nil
-	}
-	check.Traffic, check.After = []string{t.Traffic}, 0
-	return &check
 }
 
 // step judges a stretch of traffic at its own rate. The fault stays until the last request has ended.

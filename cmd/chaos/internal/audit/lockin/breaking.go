@@ -40,17 +40,21 @@ func (s Source) breaking(sub subject, point audit.BreakingPoint, seed int64) sce
 	return scenario{name: name, comment: name + ". Save this in the working directory to see it fail.", seed: &seed, phases: []phase{sub.healthy(), p}}
 }
 
-// searchCheck is the file's first responses check as it was written, for one traffic, or else the default.
+// searchCheck is the check that the search broke, as it was written.
 func (s Source) searchCheck(sub subject) string {
 	type expectation struct{ Responses yaml.Node }
 	var file struct {
 		Phases list[struct{ Expect list[expectation] }]
 	}
 	_ = yaml.Unmarshal(s.File.Source(), &file) // The loader has read it.
+	_, nth := audit.SearchCheck(s.Scenario.Expectations(), sub.Traffic)
 	for _, phase := range file.Phases {
 		for _, c := range phase.Expect {
 			var settings map[string]yaml.Node
 			if c.Responses.Kind == 0 || c.Responses.Decode(&settings) != nil {
+				continue
+			}
+			if nth--; nth != -1 {
 				continue
 			}
 			var entries []string

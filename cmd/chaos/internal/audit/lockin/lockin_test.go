@@ -22,11 +22,13 @@ proxies:
 target: http://${env.SHOP_HOST}
 traffic:
   work: {request: GET /}
+  other: {request: GET /other}
 x-good: &good [200, 204]
 phases:
   - for: 2s
     expect:
       - log: {service: shop, contains: up}
+      - responses: {traffic: other, status: 404}
       - responses: {status: *good, contains: "${env.SHOP_HOST}", p99: 300ms}
 `
 
@@ -110,7 +112,7 @@ func TestBreakingPointKeepsTheCheckAsWritten(t *testing.T) {
 	source, report := setUp(t)
 	source.AddScenarios(report)
 	text := report.Dependencies[0].Uses[0].BreakingPoints[0].Scenario
-	if want := `responses: {contains: "${env.SHOP_HOST}", p99: 300ms, status: [200, 204]}`; !strings.Contains(text, want) {
+	if want := `responses: {traffic: work, contains: "${env.SHOP_HOST}", p99: 300ms, status: [200, 204]}`; !strings.Contains(text, want) {
 		t.Errorf("want %s in:\n%s", want, text)
 	}
 	s := must(must(scenarios.Parse("break.yaml", []byte(text), scenarios.Options{})).Resolve(nil))
