@@ -49,6 +49,17 @@ var suites = []suite{
 		{change: "-timeout 0 -bug small-pool", fails: "breaker_opens"},
 		{change: "-bug crash", fails: "breaker_opens service_alive"},
 	}},
+	{scenario: "flaky", targets: []target{
+		{change: "-library retryablehttp -attempts 2"},
+		{change: "-bug leak", fails: "cancels", needsIDs: "timeout_fires"},
+		{change: "-bug leak -attempts 2", fails: "cancels", needsIDs: "timeout_fires"},
+		{change: "-timeout 0", fails: "timeout_fires cancels fallback_renders"},
+		{change: "-fallback=false", fails: "fallback_renders"},
+	}},
+	{scenario: "impatient", targets: []target{
+		ours,
+		{change: "-timeout 0", fails: "timeout_fires"},
+	}},
 	{scenario: "retry-after", targets: []target{
 		{change: "-library resilience", needsIDs: "retries"},
 		{change: "-library failsafe", needsIDs: "retries"},

@@ -22,9 +22,9 @@ type settings struct {
 	cooldown            time.Duration
 	limit               int
 
-	fallback, outbox, forward, key bool
-	alertURL                       string
-	bug                            bug
+	fallback, outbox, follow, forward, key bool
+	alertURL                               string
+	bug                                    bug
 }
 
 // libraries wrap a transport in the settings' defences: retries outermost, and the timeout around each attempt.
@@ -70,6 +70,7 @@ func parseFlags() (s settings) {
 	flag.IntVar(&s.limit, "limit", 0, "calls in flight, beyond which requests are refused")
 	flag.BoolVar(&s.fallback, "fallback", false, `answer 200 {"status":"queued"} in place of 502`)
 	flag.BoolVar(&s.outbox, "outbox", false, "keep sending a failed call in the background")
+	flag.BoolVar(&s.follow, "follow", false, "end a call when the request's own caller leaves")
 	flag.BoolVar(&s.forward, "forward", false, "pass on traceparent and X-Request-Id")
 	flag.BoolVar(&s.key, "key", false, "send an idempotency key")
 	flag.StringVar(&s.alertURL, "alert-url", "", "webhook to tell when the breaker opens and closes")

@@ -23,10 +23,13 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	header := s.callHeader(r)
-	// The caller's leaving does not end the call, so that only the target's own timeout can.
-	send := func() (int, error) { return s.call(r.Method, header, body) }
+	send := func(ctx context.Context) (int, error) { return s.call(ctx, r.Method, header, body) }
 
-	status, err := send()
+	ctx := context.Background()
+	if s.follow {
+		ctx = r.Context()
+	}
+	status, err := send(ctx)
 	if err == nil {
 		answer(w, status, "done")
 		return
@@ -55,11 +58,11 @@ func (s *service) callHeader(r *http.Request) http.Header {
 	return header
 }
 
-func (s *service) call(method string, header http.Header, body []byte) (int, error) {
+func (s *service) call(ctx context.Context, method string, header http.Header, body []byte) (int, error) {
 	if s.bug == cache {
 		return http.StatusOK, nil
 	}
-	ctx, cancel := limited(context.Background(), s.budget)
+	ctx, cancel := limited(ctx, s.budget)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, method, s.dependency+"/work", bytes.NewReader(body))
 	if err != nil {
@@ -77,9 +80,9 @@ func (s *service) call(method string, header http.Header, body []byte) (int, err
 	return resp.StatusCode, nil
 }
 
-func resend(send func() (int, error)) {
+func resend(send func(context.Context) (int, error)) {
 	for range time.Tick(500 * time.Millisecond) {
-		if _, err := send(); err == nil {
+		if _, err := send(context.Background()); err == nil {
 			return
 		}
 	}
