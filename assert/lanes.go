@@ -12,6 +12,16 @@ import (
 // howToTie is the advice for a check that cannot tell which request made a call.
 const howToTie = "Have the target forward traceparent or X-Request-Id, or lower the rate until requests do not overlap."
 
+// untied is the finding for calls whose requests are not known. If they are few beside those that are, a stall of the
+// runner in that span may be what made requests overlap.
+func (q *inquiry) untied(calls int, proxy string, during timeline.Span, tied int) finding {
+	f := unsure("It is unclear which request made %s to %s. %s", say.Count(calls, "call"), proxy, howToTie)
+	if calls > 4*tied {
+		return f
+	}
+	return q.stalled(q.Stalled(during), f)
+}
+
 func (m *Match) filter() timeline.Filter {
 	if m == nil {
 		return timeline.Filter{}
@@ -45,23 +55,43 @@ func (q *inquiry) countable(c Calls, replica string) (*timeline.Lane, finding) {
 	case hidden:
 		return lane, unsure("Under %q, calls to %s never reach the proxy and cannot be counted. Use an error, drop or hang fault.", fault.Description, c.Proxy)
 	case lane.Pooled() && q.Used(c.Proxy):
-		return lane, unsure("The target keeps its connections to %s open, and a TCP proxy cannot see the calls inside them. Check the answers instead, with responses or fallback_renders.", c.Proxy)
+		return lane, pooled(c.Proxy)
 	}
 	return lane, finding{}
+}
+
+func pooled(proxy string) finding {
+	return unsure("The target keeps its connections to %s open, and a TCP proxy cannot see the calls inside them. Check the answers instead, with responses or fallback_renders.", proxy)
 }
 
 // exchanges is countable for a check that must read the calls.
 func (q *inquiry) exchanges(c Calls) (*timeline.Lane, finding) {
 	lane, objection := q.countable(c, "")
 	if !objection.decided() && lane.Proxy.TCP {
-		objection = unsure("%s is a TCP proxy, which cannot read what is sent. This check needs an HTTP or gRPC proxy.", c.Proxy)
+		objection = unreadable(c.Proxy)
 	}
 	return lane, objection
+}
+
+func unreadable(proxy string) finding {
+	return unsure("%s is a TCP proxy, which cannot read what is sent. This check needs an HTTP or gRPC proxy.", proxy)
 }
 
 // shared reports whether traffic that the check leaves out makes the same calls.
 func shared(lane *timeline.Lane, chosen timeline.Set) bool {
 	return !slices.Equal(lane.Callers, lane.Callers.And(chosen))
+}
+
+// mingled objects if calls that name no request may be those of traffic that the check leaves out.
+func (q *inquiry) mingled(lane *timeline.Lane, traffic []string) finding {
+	if chosen := q.Select(traffic...); shared(lane, chosen) {
+		for pos := range lane.MadeFor(q.window, chosen) {
+			if !lane.Links[pos].Tie.Certain() {
+				return unsure("Other traffic calls %s too, and its calls cannot be told from these. %s", lane.Proxy.Name, howToTie)
+			}
+		}
+	}
+	return finding{}
 }
 
 // perReplica judges each replica of a proxy apart, since each has a breaker and a pool of its own, and keeps the

@@ -38,6 +38,7 @@ type Flow struct {
 	marks    []Mark
 	// waiting counts the requests that called and are in flight, and connected the calls.
 	waiting, connected *occupancy
+	failures           timeline.Moments
 }
 
 // Habit is how the requests of the baseline called.

@@ -36,6 +36,21 @@ func (s Sample) Median() time.Duration { return s.Quantile(0.5) }
 // Max is the largest value.
 func (s Sample) Max() time.Duration { return s.Quantile(1) }
 
+// Spread is the width of the sample without that share at either end.
+func (s Sample) Spread(tail float64) time.Duration { return s.Quantile(1-tail) - s.Quantile(tail) }
+
+// Exceeds reports whether the values of s rank above those of o by more than chance gives about once in 1,000.
+// It is the Mann-Whitney test, which outliers do not sway.
+func (s Sample) Exceeds(o Sample) bool {
+	wins := 0
+	for _, d := range s {
+		below, _ := slices.BinarySearch(o, d)
+		wins += below
+	}
+	n, m := float64(len(s)), float64(len(o))
+	return float64(wins)-n*m/2 > 3*math.Sqrt(n*m*(n+m+1)/12)
+}
+
 // Mean returns the mean of two or more values, and a margin that the true mean lies within about 999 times in 1,000.
 func (s Sample) Mean() (mean, margin time.Duration) {
 	var sum, squares float64

@@ -3,6 +3,7 @@ package timeline
 import (
 	"slices"
 	"sort"
+	"time"
 )
 
 // Flight answers what some requests that were in flight at a moment went on to do.
@@ -37,6 +38,16 @@ func (f *Flight) LastEnd(t Time) Time {
 		return -Never
 	}
 	return f.run.Ended(f.longest[sent-1])
+}
+
+// SentAround bounds when the requests in flight at t were sent.
+func (f *Flight) SentAround(t Time) (oldest, newest Time) {
+	_, sent := between(f.bySent, f.run.Sent, Span{-Never, t + 1})
+	first := sort.Search(sent, func(i int) bool { return f.run.Ended(f.longest[i]) >= t })
+	if first == sent {
+		return t, t
+	}
+	return f.run.Sent(f.bySent[first]), f.run.Sent(f.bySent[sent-1])
 }
 
 // EndedIn returns a request that was sent by t and ended in the span, or None.
@@ -92,21 +103,25 @@ func (g *Gauge) Peak(s Span) (peak int, at Time) {
 	return peak, at
 }
 
-// Enclose widens a span at both ends to a moment when none of the chosen requests was in flight, so that the calls
-// that begin in it are exactly those of the requests sent in it.
-func (r *Run) Enclose(s Span, chosen Set) Span {
-	wide, busy := s, Span{-Never, -Never}
-	for request := range r.SentIn(Always, chosen) {
-		life := r.Life(request)
-		if life.From > busy.To {
-			if life.From >= s.To {
-				break
-			}
-			busy.From = life.From
+// Above is how long, within the span, the count was over a limit.
+func (g *Gauge) Above(limit int, s Span) (total time.Duration) {
+	// The count is over the limit from the start of a span until all but that many of those begun so far have ended.
+	for i := limit; i < len(g.starts); i++ {
+		until := min(g.ends[i-limit], s.To)
+		if i+1 < len(g.starts) {
+			until = min(until, g.starts[i+1])
 		}
-		if busy.To = max(busy.To, life.To); busy.To >= s.From {
-			wide = Span{min(wide.From, busy.From), max(wide.To, busy.To+1)}
-		}
+		total += max(0, until-max(g.starts[i], s.From))
 	}
-	return wide
+	return total
+}
+
+// Moments are times in ascending order.
+type Moments []Time
+
+// In counts those in the span.
+func (m Moments) In(s Span) int {
+	from, _ := slices.BinarySearch(m, s.From)
+	to, _ := slices.BinarySearch(m, s.To)
+	return max(0, to-from)
 }

@@ -106,7 +106,7 @@ func (l *Lane) findReplays() {
 	}
 	cut := map[sameCall][]Time{}
 	for pos, call := range l.Begun(Always) {
-		replayable := call.Reused && call.Status == 0 && (safe(call.Method) || call.IdempotencyKey != 0) &&
+		replayable := call.Reused && call.Status == 0 && (Safe(call.Method) || call.IdempotencyKey != 0) &&
 			(call.Outcome == history.CallDropped || call.Outcome == history.UpstreamError)
 		if len(cut) == 0 && !replayable {
 			continue
@@ -128,12 +128,13 @@ func (l *Lane) findReplays() {
 	}
 }
 
-func safe(method string) bool {
+// Safe reports whether a method only reads.
+func Safe(method string) bool {
 	return method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions || method == http.MethodTrace
 }
 
 // Write reports whether repeating a call could change the outcome.
 func Write(call *history.Call) bool {
-	return call.Method != "" && !safe(call.Method) && call.Method != http.MethodPut && call.Method != http.MethodDelete &&
+	return call.Method != "" && !Safe(call.Method) && call.Method != http.MethodPut && call.Method != http.MethodDelete &&
 		call.Method != http.MethodConnect
 }

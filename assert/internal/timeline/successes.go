@@ -25,14 +25,7 @@ func (l *Lane) Successes(s Span) *Successes {
 		if !l.Succeeded(call) {
 			continue
 		}
-		// The end of a call may be noted after that of its request, but the end of a hold never is.
-		ready := l.CallSpan(call).To
-		ready -= Reaction + l.Stalled(Span{call.Start, ready})
-		if holds := Holds(call); len(holds) > 0 {
-			ready = holds[len(holds)-1].End
-		} else if call.Outcome != history.CallAnswered || l.Proxy.TCP {
-			ready = call.Start
-		}
+		ready := l.ready(call)
 		switch link := l.Links[pos]; {
 		case link.Tie == Named:
 			for request := range l.Names(call) {
@@ -46,6 +39,19 @@ func (l *Lane) Successes(s Span) *Successes {
 	}
 	found.free = append(found.free, len(found.free))
 	return found
+}
+
+// ready is the earliest that a call's answer can have been on its way.
+func (l *Lane) ready(call *history.Call) Time {
+	// The end of a call may be noted after that of its request, but the end of a hold never is.
+	if holds := Holds(call); len(holds) > 0 {
+		return holds[len(holds)-1].End
+	}
+	if call.Outcome != history.CallAnswered || l.Proxy.TCP {
+		return call.Start
+	}
+	span := l.CallSpan(call)
+	return span.To - Reaction - l.Stalled(span)
 }
 
 // Own reports whether a request is certain to have had a successful call.
@@ -76,3 +82,6 @@ func (s *Successes) next(i int) int {
 
 // SortByEnd puts requests in the order of their end.
 func (r *Run) SortByEnd(requests []int32) { sortBy(requests, r.Ended) }
+
+// SortBySending puts requests in the order of sending.
+func (r *Run) SortBySending(requests []int32) { sortBy(requests, r.Sent) }

@@ -54,8 +54,8 @@ func (r *Run) Direct() Set {
 type Norm struct {
 	Requests int
 	// Errors counts the requests that were not served.
-	Errors int
-	Median time.Duration
+	Errors          int
+	Median, Slowest time.Duration
 	// Fast is the longest time that is still like the baseline's.
 	Fast time.Duration
 
@@ -100,7 +100,7 @@ func (r *Run) learnNorm(traffic Set) *Norm {
 		}
 	}
 	sample := stats.Sort(times)
-	n.Median, n.Fast = sample.Median(), sample.Quantile(0.9)*3/2+50*time.Millisecond
+	n.Median, n.Slowest, n.Fast = sample.Median(), sample.Max(), sample.Quantile(0.9)*3/2+50*time.Millisecond
 	return n
 }
 
