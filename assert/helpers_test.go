@@ -214,3 +214,28 @@ func wantFigure(t *testing.T, result Result, name string, want float64) {
 		t.Errorf("%s: want %s = %v in %v", result.Check, name, want, result.Measured)
 	}
 }
+
+// outcome is a row of a table test: how the target behaves in a phase, and the verdict with a phrase of its message.
+type outcome struct {
+	target func(visit)
+	want   Verdict
+	says   string
+}
+
+// wantEach judges every row with and without ids, in a phase that play adds.
+func wantEach(t *testing.T, check Check, play func(*story, func(visit)), rows map[string]outcome) {
+	t.Helper()
+	for name, row := range rows {
+		t.Run(name, func(t *testing.T) {
+			withAndWithoutIDs(t, func(t *testing.T, s *story) {
+				play(s, row.target)
+				s.want(t, check, row.want, row.says)
+			})
+		})
+	}
+}
+
+// under plays a phase with one fault, at one request for each gap.
+func under(effect string, length, gap time.Duration) func(*story, func(visit)) {
+	return func(s *story, target func(visit)) { s.phase("outage", length, effect).every(gap, target) }
+}
