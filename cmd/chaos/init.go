@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/atomicfile"
 	"github.com/chaos/chaos/cmd/chaos/internal/starter"
 	"github.com/chaos/chaos/scenarios"
 )
@@ -73,14 +74,13 @@ func writeStarter(path string, text []byte, overwrite bool) error {
 }
 
 func writeUnlessThere(path string, data []byte, overwrite bool) error {
-	ifThere := os.O_EXCL
-	if overwrite {
-		ifThere = os.O_TRUNC
+	if _, err := os.Lstat(path); err == nil && !overwrite {
+		return fs.ErrExist
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|ifThere, 0o666)
+	file, err := atomicfile.Create(path)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
+	return file.Finish(err)
 }
