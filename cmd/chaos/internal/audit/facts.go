@@ -134,6 +134,8 @@ func (r *Retries) text(tcp bool) string {
 		pauses = append(pauses, pause.String())
 	}
 	switch {
+	case r.Background:
+		return r.Count() + "; they go on after the request is answered"
 	case len(pauses) == 0:
 		return r.Count() + "; no retry seen"
 	case tcp:

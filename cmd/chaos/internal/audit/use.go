@@ -137,6 +137,8 @@ type Retries struct {
 	Attempts int `json:"attempts"`
 	// AtLeast means that a breaker or the traffic's timeout may have cut them short.
 	AtLeast bool `json:"at_least,omitempty"`
+	// Background means that they went on after the request was answered, as an outbox's do, so that none is known to be the last.
+	Background bool `json:"background,omitempty"`
 	// Pauses are the medians before the second attempt, the third and so on.
 	Pauses []Duration `json:"pauses_ms,omitempty"`
 	// Amplification is calls per request, over the baseline's, before any breaker opened.

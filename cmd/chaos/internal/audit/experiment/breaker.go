@@ -155,7 +155,7 @@ func (t *trial) tryReopening() {
 func (t *trial) tryShieldedRetries() {
 	const mostTries = 3
 	for range mostTries {
-		if r := t.use.Retries; r == nil || !r.AtLeast || !t.use.Breaker.Opened() || t.TCP || t.Calls != t.Requests {
+		if r := t.use.Retries; r == nil || !r.AtLeast || r.Background || !t.use.Breaker.Opened() || t.TCP || t.Calls != t.Requests {
 			return
 		}
 		if retries := see(t.lab, t.shieldOneRequest(), t.ShieldedRetries); retries != nil && retries.Attempts >= t.use.Retries.Attempts {

@@ -107,6 +107,9 @@ func (s *Subject) Retries(h *history.History, phase string) *audit.Retries {
 	// The request on which a breaker opened may have had more attempts to make.
 	_, opened := s.Streak(h, phase)
 	r := &audit.Retries{AtLeast: opened && len(callers) == 1 || callers[0].Outcome == history.TimedOut}
+	if r.Background = s.retriesInBackground(h, spanOf(h, phase)); r.Background {
+		r.AtLeast = true
+	}
 	if opened && len(callers) > 1 {
 		callers = callers[:len(callers)-1]
 	}
@@ -125,6 +128,19 @@ func (s *Subject) Retries(h *history.History, phase string) *audit.Retries {
 	}
 	r.Amplification = s.amplification(calls, len(callers))
 	return r
+}
+
+// retriesInBackground reports whether more than a stray call was neither a request's first nor made while it waited.
+func (s *Subject) retriesInBackground(h *history.History, during span) bool {
+	late := len(s.calls(h, during))
+	for _, e := range s.exchanges(h, during) {
+		for i, c := range e.calls {
+			if i < int(math.Ceil(s.callsPerCaller())) || c.Start <= orNever(e.End) {
+				late--
+			}
+		}
+	}
+	return late > 1 && !s.TCP
 }
 
 func (s *Subject) amplification(calls, requests int) float64 {

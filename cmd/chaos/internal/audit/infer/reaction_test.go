@@ -109,3 +109,15 @@ func TestFallback(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOutboxHasNoLastAttempt(t *testing.T) {
+	s := newStory(http.MethodPost)
+	s.phase("errors", 3000)
+	for _, sent := range []int{3000, 3100, 3200} {
+		s.failing(sent, 1)
+		s.call(sent+60, sent+61, history.CallAnswered).Status = 503
+	}
+	if got := s.subject().Retries(&s.History, "errors"); !got.Background || !got.AtLeast {
+		t.Errorf("got %+v", got)
+	}
+}

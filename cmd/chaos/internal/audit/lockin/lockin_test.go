@@ -120,3 +120,13 @@ func TestBreakingPointKeepsTheCheckAsWritten(t *testing.T) {
 		t.Errorf("got:\n%s", text)
 	}
 }
+
+func TestNoRetriesCheckThatCouldNotFail(t *testing.T) {
+	source, report := setUp(t)
+	report.Dependencies = report.Dependencies[:1]
+	use := &report.Dependencies[0].Uses[0]
+	use.Retries.Attempts = use.Breaker.Threshold
+	if paths := must(source.Write(".", report)); len(paths) != 3 || slices.Contains(paths, "payments-retries.yaml") {
+		t.Errorf("wrote %v", paths)
+	}
+}

@@ -90,7 +90,8 @@ func (s subject) expectOpening(p *phase, r audit.Reaction) {
 	p.checks = []check{{text: s.callCheck("breaker_opens", entry("within", within)), comment: fmt.Sprintf("measured at most %d failed calls", s.Breaker.MostCalls())}}
 }
 
-// apart is a phase whose requests do not overlap, so that their calls can be counted without any header.
+// apart is a phase whose requests do not overlap, so that their calls can be counted without any header, and the
+// first has made all its attempts before others open a breaker.
 func (s subject) apart(name string, r audit.Reaction) phase {
 	const requests = 6
 	interval := 2*r.Wait.D() + 100*time.Millisecond
@@ -99,7 +100,7 @@ func (s subject) apart(name string, r audit.Reaction) phase {
 	if rate == 0 {
 		rate = scenarios.Rate(max(time.Minute/interval, 1)) / 60
 	}
-	if rate < s.rate && !s.Healthy.Traced {
+	if rate < s.rate && (!s.Healthy.Traced || s.Breaker.Opened()) {
 		p.rate, p.length = rate, seconds(timeFor(requests, rate))
 	}
 	return p
@@ -109,6 +110,9 @@ func (s subject) retries() (scenario, bool) {
 	r, tried := s.Reaction(audit.Unavailable)
 	if !tried || s.Retries == nil || s.Retries.AtLeast {
 		return scenario{}, false
+	}
+	if s.Breaker.Opened() && s.Breaker.Fault == r.Fault && s.Breaker.MostCalls() <= s.Retries.Attempts {
+		return scenario{}, false // The breaker would hide a further attempt, so the check could not fail.
 	}
 	p := s.apart("errors", r)
 	p.checks = []check{{text: s.callCheck("retries", entry("max_attempts", s.Retries.Attempts))}}
