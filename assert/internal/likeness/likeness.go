@@ -27,9 +27,10 @@ func Learn(bodies map[string]int) *Wording {
 		}
 	}
 	for _, n := range w.seen {
-		if n == w.bodies {
+		switch n {
+		case w.bodies:
 			w.always++
-		} else if n == 1 {
+		case 1:
 			w.open = true
 		}
 	}

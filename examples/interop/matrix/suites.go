@@ -30,7 +30,7 @@ var suites = []suite{
 	}},
 	{scenario: "backoff", targets: []target{
 		ours, failsafe, retryablehttp,
-		{change: "-library failsafe -max-backoff 20ms", fails: "retries"},
+		{change: "-library failsafe -max-backoff 8ms", fails: "retries"},
 		{change: "-library retryablehttp -jitter=false", fails: "retries"},
 	}},
 	{scenario: "timeout", targets: []target{

@@ -1,7 +1,7 @@
 extends: _target.yaml
 name: Pauses grow and vary, while requests come one at a time
 vars:
-  settings: -attempts 4 -backoff 20ms -jitter
+  settings: -attempts 5 -backoff 8ms -jitter
 
 phases:
   - name: healthy
@@ -9,9 +9,9 @@ phases:
     expect:
       - responses: {status: 200, json: {status: done}}
   - name: outage
-    for: 4s
+    for: 6s
     rate: 4/s
     faults:
       - error: 503
     expect:
-      - retries: {max_attempts: 4, backoff: true, jitter: true}
+      - retries: {max_attempts: 5, backoff: true, jitter: true}
