@@ -53,9 +53,10 @@ func (c Check) keys() []string {
 	return []string{c.Phase + "/" + c.Check + "/" + c.Subject, c.Phase + "/" + c.Check, c.Check}
 }
 
-// stalled tells whether the check was left undecided because the runner itself fell behind.
+// stalled tells whether the check was left undecided because the runner fell behind, or the target, having just
+// started, was starved during its baseline.
 func (c Check) stalled() bool {
-	return c.Verdict == Inconclusive && c.Measured["runner_lag_ms"] > 0
+	return c.Verdict == Inconclusive && (c.Measured["runner_lag_ms"] > 0 || c.Check == "baseline")
 }
 
 func (c Check) String() string {

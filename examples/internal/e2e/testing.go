@@ -62,7 +62,7 @@ func Build(t testing.TB, folder string) string {
 }
 
 // Run runs the case, and ends the test unless every verdict and the exit code are right. It tries again only
-// when the runner's own lag left checks undecided, and never after a wrong pass or a wrong failure.
+// when a busy machine left checks undecided, and never after a wrong pass or a wrong failure.
 // `go test -artifacts` keeps the reports and histories.
 func Run(t testing.TB, c Case) Report {
 	t.Helper()
