@@ -11,7 +11,7 @@ import (
 func requireAlerting(t *testing.T) {
 	t.Helper()
 	e2e.Require(t, "prometheus", "prometheus-alertmanager", "curl")
-	precompile(t, "prometheus-alerts")
+	e2e.Precompile(t, "examples/prometheus-alerts")
 }
 
 func TestAlertsThroughRealServers(t *testing.T) {

@@ -39,28 +39,28 @@ func TestNginx(t *testing.T) {
 }
 
 func TestRetryStorm(t *testing.T) {
-	precompile(t, "retry-storm")
+	e2e.Precompile(t, "examples/retry-storm")
 	t.Parallel()
 	variant(t, "retry-storm", "as is", nil, measures("retries", "max_attempts", 3, 3))
 	variant(t, "retry-storm", "one_layer=false", verdicts{"retries": e2e.Fail}, measures("retries", "max_attempts", 27, 27))
 }
 
 func TestDoubleCharge(t *testing.T) {
-	precompile(t, "double-charge")
+	e2e.Precompile(t, "examples/double-charge")
 	t.Parallel()
 	variant(t, "double-charge", "as is", nil)
 	variant(t, "double-charge", "idempotency_key=false", verdicts{"no_duplicate_writes": e2e.Fail, "metric": e2e.Fail})
 }
 
 func TestBreaker404(t *testing.T) {
-	precompile(t, "breaker-404")
+	e2e.Precompile(t, "examples/breaker-404")
 	t.Parallel()
 	variant(t, "breaker-404", "as is", nil)
 	variant(t, "breaker-404", "count_404=true", verdicts{"breaker_stays_closed": e2e.Fail})
 }
 
 func TestFailover(t *testing.T) {
-	precompile(t, "failover")
+	e2e.Precompile(t, "examples/failover")
 	t.Parallel()
 	e2e.Require(t, "haproxy")
 	variant(t, "failover", "as is", nil)

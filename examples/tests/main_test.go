@@ -2,7 +2,6 @@
 package tests
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,17 +12,6 @@ import (
 func TestMain(m *testing.M) { e2e.Main(m) }
 
 type verdicts = map[string]e2e.Verdict
-
-// precompile puts an example's program into the cache of `go run`. Tests call it before t.Parallel, since compilers
-// that ran beside the scenarios would starve their targets.
-func precompile(t *testing.T, example string) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "go", "run", ".", "-h")
-	cmd.Dir = filepath.Join("..", example)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("building %s: %v\n%s", example, err, output)
-	}
-}
 
 // variant runs an example in a subtest, with a NAME=VALUE variable or, for "as is", with none.
 func variant(t *testing.T, example, change string, want verdicts, inspect ...func(*testing.T, e2e.Report)) {

@@ -4,13 +4,14 @@ import (
 	"flag"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
 )
 
-// maxRuns is how often a case is tried on a machine so busy that the runner cannot keep time.
-const maxRuns = 4
+// MaxRuns is how often a case is tried on a machine so busy that the runner cannot keep time.
+const MaxRuns = 4
 
 // running bounds the scenarios that run at once. They mostly sleep, so it is well above the number of cores.
 var running = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
@@ -61,6 +62,17 @@ func Build(t testing.TB, folder string) string {
 	return program
 }
 
+// Precompile puts a folder's program into the cache of `go run`. Tests call it before t.Parallel, since compilers
+// that ran beside the scenarios would starve their targets.
+func Precompile(t testing.TB, folder string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "go", "run", ".", "-h")
+	cmd.Dir = filepath.Join(Root(), folder)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("building %s: %v\n%s", folder, err, output)
+	}
+}
+
 // Run runs the case, and ends the test unless every verdict and the exit code are right. It tries again only
 // when a busy machine left checks undecided, and never after a wrong pass or a wrong failure.
 // `go test -artifacts` keeps the reports and histories.
@@ -80,11 +92,11 @@ func Run(t testing.TB, c Case) Report {
 			t.Fatal(err)
 		}
 		wrong := c.Mismatches(report)
-		if run == maxRuns || !onlyStalled(wrong) {
+		if run == MaxRuns || !onlyStalled(wrong) {
 			c.verify(t, report)
 			return report
 		}
-		t.Logf("run %d of %d is repeated, as the machine was too busy: %v", run, maxRuns, wrong)
+		t.Logf("run %d of %d is repeated, as the machine was too busy: %v", run, MaxRuns, wrong)
 	}
 }
 

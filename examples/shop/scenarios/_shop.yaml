@@ -1,13 +1,12 @@
 # Shared by the scenarios in this folder. Add --var naive=true to see each of them fail.
 vars:
   naive: false
-  shop: go run ..
   max_requests: 256
 
 services:
   shop:
     command: >-
-      ${var.shop} --naive=${var.naive} --listen 127.0.0.1:${port.shop}
+      go run .. --naive=${var.naive} --listen 127.0.0.1:${port.shop}
       --max-requests ${var.max_requests} --spool "${run.dir}/payouts"
       --catalog ${proxy.catalog.url} --replica ${proxy.replica.url} --recs ${proxy.recs.url}
       --payments ${proxy.payments.url} --bank ${proxy.bank.url} --reporting ${proxy.reporting.url}
