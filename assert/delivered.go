@@ -51,7 +51,7 @@ func (c *Delivered) judge(q *inquiry) finding {
 	case len(lost) > 0:
 		return c.blame(q, d, lost, accepted)
 	case len(untraced) > 0 && (accepted == 0 || len(c.Traffic) > 0):
-		return unsure("No call to %s ever carried the ${request.id} of %s, so its requests cannot be followed. Put the id into a part of the request that the target passes on; trace headers do not count.",
+		return unsure("No call to %s ever carried the ${request.id} of %s, so its requests cannot be followed. Put the id into a part of the request that the target passes on; traceparent does not count.",
 			c.Proxy, say.List(untraced))
 	case accepted == 0:
 		return unsure("No request was answered 2xx in an earlier phase, so nothing was owed to %s.", c.Proxy)

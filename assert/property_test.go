@@ -57,17 +57,20 @@ func claims(d design, w weather) []claim {
 	}
 }
 
+func expectations(claims []claim) (expect []Expectation) {
+	for _, c := range claims {
+		expect = append(expect, Expectation{Phase: c.phase, Check: c.check})
+	}
+	return expect
+}
+
 func TestVerdictsNeverContradictTheDesign(t *testing.T) {
 	seen := map[string]int{}
 	for seed := range *targets {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		d, w := drawTarget(random)
 		all := claims(d, w)
-		var expect []Expectation
-		for _, c := range all {
-			expect = append(expect, Expectation{Phase: c.phase, Check: c.check})
-		}
-		results := Judge(&simulate(d, w, random).History, expect).Results
+		results := Judge(&simulate(d, w, random).History, expectations(all)).Results
 		for i, c := range all {
 			result := results[i]
 			if seen[fmt.Sprint(c.name, result.Verdict)]++; c.holds && result.Verdict == Fail || c.broke && result.Verdict == Pass {
@@ -79,6 +82,22 @@ func TestVerdictsNeverContradictTheDesign(t *testing.T) {
 		passed, failed := seen[fmt.Sprint(c.name, Pass)], seen[fmt.Sprint(c.name, Fail)]
 		if t.Logf("%s: %d passed, %d failed", c.name, passed, failed); passed == 0 || failed == 0 {
 			t.Errorf("%s passed on %d targets and failed on %d, so the test shows little", c.name, passed, failed)
+		}
+	}
+}
+
+// BenchmarkJudge shows how the time of all these checks grows with the number of requests.
+func BenchmarkJudge(b *testing.B) {
+	for _, requests := range []int{100_000, 1_000_000} {
+		for _, forwards := range []bool{true, false} {
+			d := design{attempts: 1, threshold: requests / 5, probes: 1, cooldown: time.Second, forwards: forwards}
+			w := weather{gap: 14 * time.Second / time.Duration(requests), slow: 160 * ms}
+			b.Run(fmt.Sprintf("requests=%d/ids=%t", requests, forwards), func(b *testing.B) {
+				s, expect := simulate(d, w, rand.New(rand.NewPCG(1, 0))), expectations(claims(d, w))
+				for b.Loop() {
+					Judge(&s.History, expect)
+				}
+			})
 		}
 	}
 }

@@ -42,7 +42,7 @@ func Group(lane *timeline.Lane, chosen timeline.Set, window timeline.Span, chang
 	c := &Chains{Lane: lane}
 	owners, repeats := lane.Ownership(timeline.Span{From: window.From, To: change}), lane.Repeats()
 	twins := twinRoutes(lane)
-	var members []member
+	members := make([]member, 0, lane.Count(window))
 	for pos, call := range lane.Work(timeline.Span{From: window.From, To: timeline.Never}, chosen) {
 		link := lane.Links[pos]
 		m := member{request: owners.Of(pos), route: link.Route, pos: int32(pos)}
@@ -65,6 +65,7 @@ func Group(lane *timeline.Lane, chosen timeline.Set, window timeline.Span, chang
 	}
 	slices.SortFunc(members, func(a, b member) int { return cmp.Or(compareChains(a, b), cmp.Compare(a.pos, b.pos)) })
 	positions, first := make([]int32, len(members)), 0
+	c.All = make([]Chain, 0, len(members))
 	for i, m := range members {
 		if positions[i] = m.pos; i+1 == len(members) || compareChains(m, members[i+1]) != 0 {
 			c.All, first = append(c.All, c.chain(m.request, positions[first:i+1], change)), i+1

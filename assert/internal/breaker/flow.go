@@ -36,9 +36,7 @@ type Flow struct {
 
 	requests []int32
 	marks    []Mark
-	// waiting counts the requests that called and are in flight, and connected the calls.
-	waiting, connected *occupancy
-	failures           timeline.Moments
+	failures timeline.Moments
 }
 
 // Habit is how the requests of the baseline called.

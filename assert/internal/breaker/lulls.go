@@ -1,8 +1,6 @@
 package breaker
 
 import (
-	"iter"
-
 	"github.com/chaos/chaos/assert/internal/timeline"
 )
 
@@ -67,12 +65,8 @@ func (f *Flow) extend(l *Lull, now timeline.Time) {
 	if l.Room {
 		return
 	}
-	if f.waiting == nil {
-		f.measureOccupancy()
-	}
-	waiting, connected := f.waiting.At(now), f.connected.At(now)
-	if waiting >= f.waiting.most || connected >= f.connected.most {
-		l.roomy, l.Abandoned = 0, waiting*2 < connected
+	if waiting, connected := f.Occupancy(); waiting.Full(now) || connected.Full(now) {
+		l.roomy, l.Abandoned = 0, waiting.At(now)*2 < connected.At(now)
 		return
 	}
 	// A freed place is not taken at once, so the room must last.
@@ -81,48 +75,4 @@ func (f *Flow) extend(l *Lull, now timeline.Time) {
 	}
 	lasted := timeline.Span{From: l.roomSince, To: now}
 	l.Room = l.roomy >= 3 && lasted.Length()-f.Stalled(lasted) >= timeline.Reaction*9/10
-}
-
-// occupancy is how many things are under way at a time, and the most that the target was seen to allow.
-type occupancy struct {
-	timeline.Gauge
-	most int
-}
-
-// newOccupancy counts towards the most only what clearly overlapped, and not a place that was handed on.
-func newOccupancy(spans iter.Seq[timeline.Span]) *occupancy {
-	o := &occupancy{most: 1}
-	var lasting timeline.Gauge
-	for s := range spans {
-		o.Add(s)
-		lasting.Add(timeline.Span{From: s.From, To: s.To - timeline.Reaction})
-	}
-	o.Seal()
-	lasting.Seal()
-	for s := range spans {
-		level := lasting.At(s.From)
-		if s.Length() <= timeline.Reaction {
-			level++
-		}
-		o.most = max(o.most, level)
-	}
-	return o
-}
-
-func (f *Flow) measureOccupancy() {
-	// The pool is shared with traffic that the check leaves out.
-	f.waiting = newOccupancy(func(yield func(timeline.Span) bool) {
-		for request := range f.SentIn(timeline.Always, f.Callers) {
-			if f.Touched(request) && !yield(f.Life(request)) {
-				return
-			}
-		}
-	})
-	f.connected = newOccupancy(func(yield func(timeline.Span) bool) {
-		for _, call := range f.MadeFor(timeline.Always, f.Select()) {
-			if !yield(f.CallSpan(call)) {
-				return
-			}
-		}
-	})
 }

@@ -38,6 +38,8 @@ type Lane struct {
 	lead time.Duration
 	// noisy means that calls like those of requests also come when no request is in flight.
 	noisy bool
+
+	waiting, connected *Occupancy
 }
 
 // Link is what is known of one call.

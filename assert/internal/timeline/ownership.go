@@ -26,7 +26,7 @@ func (l *Lane) Work(s Span, chosen Set) iter.Seq2[int, *history.Call] {
 // Only returns a lane of the calls that keep accepts, tied to requests as if there were no others.
 func (l *Lane) Only(keep func(*history.Call) bool) *Lane {
 	only := *l
-	only.calls, only.Links = nil, nil
+	only.calls, only.Links, only.waiting = make([]int32, 0, len(l.calls)), make([]Link, 0, len(l.calls)), nil
 	for pos, call := range l.Begun(Always) {
 		if keep(call) {
 			only.calls, only.Links = append(only.calls, l.calls[pos]), append(only.Links, l.Links[pos])
@@ -102,27 +102,4 @@ func (l *Lane) Repeats() []int {
 		most[route] = max(most[route], Usage{Touched: touched, Calls: calls[route]}.FanOut())
 	}
 	return most
-}
-
-// Occupied is the time in which a call was certainly in flight. The proxy notes the end after the caller has
-// given the place to another call, and much later if the caller hangs up in the background.
-func (l *Lane) Occupied(call *history.Call) Span {
-	s := l.CallSpan(call)
-	stalled := l.Stalled(s)
-	switch holds := Holds(call); {
-	case call.Outcome == history.CallOpen:
-		return s
-	case call.Outcome == history.CallerLeft:
-		s.To -= Reaction
-	case len(holds) > 0 && holds[len(holds)-1].Released:
-		s.To = max(s.To-Blur, holds[len(holds)-1].End)
-	default:
-		s.To -= Blur
-	}
-	return Span{s.From, max(s.From, s.To-stalled)}
-}
-
-// InTime reports whether a call succeeded while a request could still have been waiting for it.
-func (l *Lane) InTime(call *history.Call, request int32) bool {
-	return l.Succeeded(call) && l.ready(call) <= l.Ended(request)
 }

@@ -85,3 +85,8 @@ func (r *Run) SortByEnd(requests []int32) { sortBy(requests, r.Ended) }
 
 // SortBySending puts requests in the order of sending.
 func (r *Run) SortBySending(requests []int32) { sortBy(requests, r.Sent) }
+
+// InTime reports whether a call succeeded while a request could still have been waiting for it.
+func (l *Lane) InTime(call *history.Call, request int32) bool {
+	return l.Succeeded(call) && l.ready(call) <= l.Ended(request)
+}
