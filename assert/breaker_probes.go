@@ -73,9 +73,9 @@ func (c *BreakerProbes) judgeLane(q *inquiry, lane *timeline.Lane) finding {
 // probing is what happened while a breaker was half-open.
 type probing struct {
 	timeline.Span
-	// together is the most calls that were certainly in flight at once, and admitted the requests that called.
-	together, admitted int
-	// pressed means that a request was turned away while a probe was in flight.
+	// together is the most calls that were certainly in flight at once. Of the admitted requests, up to waiting were.
+	together, admitted, waiting int
+	// pressed means that a request was turned away while one that probed was in flight.
 	pressed bool
 }
 
@@ -93,13 +93,18 @@ func measureTrial(flow *breaker.Flow, o breaker.Opening) probing {
 	t := probing{Span: o.Trial}
 	t.together, _ = probes.Peak(o.Trial)
 	t.together = max(t.together, 1)
+	var busyUntil timeline.Time
+	var requests timeline.Gauge
 	for request, mark := range flow.Steps(timeline.Span{From: o.To, To: o.Trial.To}) {
 		if mark == breaker.Called {
-			t.admitted++
-		} else if mark == breaker.Quiet && probes.At(flow.Sent(request)) > 0 {
+			t.admitted, busyUntil = t.admitted+1, max(busyUntil, flow.Ended(request))
+			requests.Add(flow.Life(request))
+		} else if mark == breaker.Quiet && flow.Sent(request) < busyUntil {
 			t.pressed = true
 		}
 	}
+	requests.Seal()
+	t.waiting, _ = requests.Peak(timeline.Always)
 	return t
 }
 
@@ -119,7 +124,7 @@ func (c *BreakerProbes) tooMany(q *inquiry, t probing) finding {
 	case c.Max == 0:
 	case t.together > c.Max:
 		return fail("The half-open breaker on %s let %d calls through at once, and should let at most %d. It may allow more probes, or close without any.", c.Proxy, t.together, c.Max)
-	case t.admitted > c.Max && !t.pressed:
+	case t.admitted > c.Max && (!t.pressed || t.waiting > c.Max):
 		return q.stalled(q.Stalled(timeline.Span{From: t.From - timeline.Reaction, To: t.To}),
 			unsure("The half-open breaker on %s let %s through, but they ended too fast to show how many it allows at once. Add latency to the fault.", c.Proxy, say.Count(t.admitted, "request")))
 	}

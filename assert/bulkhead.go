@@ -51,8 +51,8 @@ func (c *BulkheadHolds) judgeLane(q *inquiry, lane *timeline.Lane) finding {
 		return q.stalled(lag, unsure("More than %d calls to %s seemed to be in flight for %s in all, but each time too briefly to be sure. Make the calls slower.", c.MaxConcurrent, c.Proxy, say.Time(over)))
 	}
 	if demand <= c.MaxConcurrent {
-		f := unsure("At most %s to %s were in flight, but no more than %d were seen to be wanted at once, so the limit of %d was not tested. Raise the rate or the latency, and keep the breaker closed.",
-			say.Count(peak, "call"), c.Proxy, demand, c.MaxConcurrent)
+		f := unsure("Requests were not seen to want more than %s to %s at once, so the limit of %d was not tested. Raise the rate or the latency, and keep the breaker closed.",
+			say.Count(max(demand, 1), "call"), c.Proxy, c.MaxConcurrent)
 		if lag < timeline.Reaction {
 			return f
 		}

@@ -33,7 +33,7 @@ func TestDeadlinePropagates(t *testing.T) {
 		"zero":                  {tells(millis, "0"), Fail, "should not have been sent"},
 		"negative":              {tells(millis, "500", "-3"), Fail, "should not have been sent"},
 		"no time":               {tells(millis, "NaN"), Fail, "no length of time"},
-		"no header":             {failsFast, Fail, "had no grpc-timeout or"},
+		"no header":             {failsFast, Fail, "had no deadline in grpc-timeout"},
 		"no call":               {answersAtOnce, Inconclusive, "no deadline to read"},
 	})
 }
