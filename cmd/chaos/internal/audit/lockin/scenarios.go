@@ -94,7 +94,7 @@ func (s subject) expectOpening(p *phase, r audit.Reaction) {
 // first has made all its attempts before others open a breaker.
 func (s subject) apart(name string, r audit.Reaction) phase {
 	const requests = 6
-	interval := 2*r.Wait.D() + 100*time.Millisecond
+	interval := 2*r.Wait.D() + 300*time.Millisecond // Room for one more attempt, which is what the check must see.
 	p := phase{name: name, fault: s.fault(r.Fault), length: seconds(timeFor(requests, s.rate) + interval)}
 	rate := scenarios.Rate(time.Second / interval)
 	if rate == 0 {
@@ -119,14 +119,16 @@ func (s subject) retries() (scenario, bool) {
 	return s.scenario(retries, "answers with errors", p), true
 }
 
-// crowded makes calls slow but successful, at a rate that would put twice the limit in flight.
+// crowded makes calls slow but successful, at a rate that would put well over the limit in flight.
 func (s subject) crowded() (scenario, bool) {
 	const mostRate = 500
 	if s.Limit == nil || !s.Limit.Seen || s.Timeout == nil || s.dependency.TCP {
 		return scenario{}, false
 	}
-	latency := min(s.Timeout.After.D()/2, time.Second).Round(10 * time.Millisecond)
-	rate := scenarios.Rate(math.Ceil(2 * float64(s.Limit.Calls) / latency.Seconds()))
+	latency := min(s.Timeout.After.D()*3/5, time.Second).Round(10 * time.Millisecond)
+	// The check does not count the requests of a call's last 100 ms as demand, since they may yet call.
+	counted := max(latency-110*time.Millisecond, time.Millisecond)
+	rate := scenarios.Rate(math.Ceil(float64(s.Limit.Calls*3/2+4) / counted.Seconds()))
 	p := phase{
 		name: "crowd", length: 3 * time.Second, fault: mapping(s.proxy, entry("latency", latency)),
 		checks: []check{{text: s.callCheck("bulkhead_holds", entry("max_concurrent", s.Limit.Calls))}},
