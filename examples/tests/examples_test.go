@@ -6,9 +6,9 @@ import (
 	"github.com/chaos/chaos/examples/internal/e2e"
 )
 
+// Node is slow to warm up, and would miss the shop's 300ms timeout if the other examples started beside it.
 func TestNodeOpossum(t *testing.T) {
 	e2e.RequirePackages(t, "examples/node-opossum")
-	t.Parallel()
 	variant(t, "node-opossum", "as is", nil, measures("timeout_fires", "timeout_ms", 200, 600))
 	// No call ever fails, so the breaker, the fallback and the alert have nothing to act on.
 	variant(t, "node-opossum", "without=timeout", verdicts{
