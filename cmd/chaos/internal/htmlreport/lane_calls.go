@@ -19,6 +19,10 @@ const (
 
 func (c *chart) proxyLanes(proxy history.Proxy) {
 	cells := timeline.CallsByCell(c.h, proxy.Name, c.grid)
+	if !slices.ContainsFunc(cells, func(cell timeline.Calls) bool { return cell.Count()+cell.Held > 0 }) {
+		c.label("note", "no calls", plotLeft+6, c.lane("lane", proxy.Name, barHeight, laneGap/2)+barHeight/2, 100)
+		return
+	}
 	c.callLane(proxy, cells)
 	c.heldLane(cells)
 	c.breakerLane(proxy)

@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/jpeg"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -99,5 +100,33 @@ func TestRunsWithLittleRecorded(t *testing.T) {
 	}
 	if strings.Contains(page, "NaN") {
 		t.Error("an empty scale gave NaN")
+	}
+}
+
+func TestHalfOpenBreakerHasAKey(t *testing.T) {
+	const key = "half-open breaker"
+	h := historytest.Outage(200)
+	if strings.Contains(write(t, section(t, 0, h, assert.Report{})), key) {
+		t.Error("a run without a breaker has the key")
+	}
+	// From 3.5s the outage's requests are refused at once, but for one probe.
+	h.Calls = slices.DeleteFunc(h.Calls, func(call history.Call) bool {
+		refused := call.Trouble != nil && call.Start >= 3500*time.Millisecond && call.Start != 4500*time.Millisecond
+		if refused {
+			h.Requests[call.Requests[0]-1].End = call.Start + time.Millisecond
+		}
+		return refused
+	})
+	if page := write(t, section(t, 0, h, assert.Report{})); !strings.Contains(page, key) || !strings.Contains(page, "breaker, inferred") {
+		t.Error("the breaker's lane or its key is missing")
+	}
+}
+
+func TestAnIdleProxyTakesOneRow(t *testing.T) {
+	h := historytest.Outage(200)
+	before := newChart(h).Height
+	h.Proxies = append(h.Proxies, history.Proxy{Name: "idle"})
+	if added := newChart(h).Height - before; added < barHeight || added >= callsHeight {
+		t.Errorf("it added a height of %v", added)
 	}
 }

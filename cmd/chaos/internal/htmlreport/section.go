@@ -30,6 +30,8 @@ type sectionView struct {
 	// Brief means that detail was left out for size.
 	Brief    bool
 	Timeline *canvas
+	// HalfOpen asks for a key to that state, whose bars are mostly too narrow for their label.
+	HalfOpen bool
 	Views    []checkView
 	// Worst is the check whose evidence is marked until the reader picks another, or nil if all passed.
 	Worst   *checkView
@@ -81,6 +83,7 @@ func (v *sectionView) addDetail(h *history.History) {
 	}
 	chart := newChart(h)
 	v.Timeline = &chart.canvas
+	v.HalfOpen = slices.ContainsFunc(chart.Shapes, func(s shape) bool { return s.Class == "breaker half-open" })
 	// Problems come first, since the room for screenshots may run out.
 	collector := newCollector(h)
 	for _, passed := range []bool{false, true} {
