@@ -20,7 +20,7 @@ const (
 func (c *chart) proxyLanes(proxy history.Proxy) {
 	cells := timeline.CallsByCell(c.h, proxy.Name, c.grid)
 	if !slices.ContainsFunc(cells, func(cell timeline.Calls) bool { return cell.Count()+cell.Held > 0 }) {
-		c.label("note", "no calls", plotLeft+6, c.lane("lane", proxy.Name, barHeight, laneGap/2)+barHeight/2, 100)
+		c.label("note", "no "+callNoun(proxy)+"s", plotLeft+6, c.lane("lane", proxy.Name, barHeight, laneGap/2)+barHeight/2, 200)
 		return
 	}
 	c.callLane(proxy, cells)
@@ -28,11 +28,15 @@ func (c *chart) proxyLanes(proxy history.Proxy) {
 	c.breakerLane(proxy)
 }
 
-func (c *chart) callLane(proxy history.Proxy, cells []timeline.Calls) {
-	noun := "call"
+func callNoun(proxy history.Proxy) string {
 	if proxy.TCP {
-		noun = "connection"
+		return "connection"
 	}
+	return "call"
+}
+
+func (c *chart) callLane(proxy history.Proxy, cells []timeline.Calls) {
+	noun := callNoun(proxy)
 	top := c.lane("lane", proxy.Name, callsHeight, laneGap+8)
 	c.label("sub", noun+"s", 0, top+26, 100)
 	c.callsTop[proxy.Name] = top
