@@ -35,11 +35,16 @@ func (c *BreakerProbes) judgeLane(q *inquiry, lane *timeline.Lane) finding {
 			continue
 		}
 		t := measureTrial(flow, o)
+		f := worst(c.tooSoon(q, o), c.tooMany(q, t))
+		// A probe that the end of the faults let go shows nothing about slow probes, and asks for no more latency.
+		if f.verdict == Inconclusive && q.CallSpan(lane.Call(o.Probe)).To > q.change-timeline.Blur {
+			continue
+		}
 		trials, most, pressed = trials+1, max(most, t.together), pressed || t.pressed
 		if o.Dated {
 			cooldowns = append(cooldowns, o.Trial.From-o.Since)
 		}
-		if f := worst(c.tooSoon(q, o), c.tooMany(q, t)); f.verdict.severity() > worst(findings...).verdict.severity() {
+		if f.verdict.severity() > worst(findings...).verdict.severity() {
 			findings, q.evidence = []finding{f}, Evidence{}
 			q.citeCall(lane, o.Probe)
 		} else if trials == 1 {

@@ -38,6 +38,25 @@ func TestBreakerProbes(t *testing.T) {
 	})
 }
 
+func TestAProbeAtTheEndOfTheOutageIsLeftOut(t *testing.T) {
+	withAndWithoutIDs(t, func(t *testing.T, s *story) {
+		s.phase("outage", 2460*ms, "error").every(pace, func(v visit) {
+			if v.n == 49 {
+				v.call(ms, 60*ms, 200)
+				v.answer(61*ms, 200, "done")
+			} else {
+				probesAt(failsSlowly, 25)(v)
+			}
+		})
+		s.phase("recovery", time.Second).every(pace, func(v visit) {
+			v.call(55*ms, 57*ms, 200)
+			v.answer(58*ms, 200, "done")
+		})
+		report := Judge(&s.History, []Expectation{{Phase: "outage", Check: &BreakerProbes{Calls: toDB, Max: 1}}})
+		wantResult(t, report.Results[0], Pass, "In 1 trial")
+	})
+}
+
 func TestBreakerStates(t *testing.T) {
 	s := newStory().phase("outage", 2*time.Second, "error").every(pace, probesAt(failsSlowly, 25))
 	start := s.last().Start

@@ -54,6 +54,12 @@ func unsure(format string, args ...any) finding {
 // decided is false for the zero finding, which a step returns when it has no objection.
 func (f finding) decided() bool { return f.verdict != "" }
 
+// measurement is the message's first sentence, without the likely cause that follows it.
+func (f finding) measurement() string {
+	first, _, _ := strings.Cut(f.message, ". ")
+	return strings.TrimSuffix(first, ".")
+}
+
 func (v Verdict) severity() int { return slices.Index([]Verdict{Pass, Inconclusive, Fail}, v) }
 
 // worst joins the messages of the findings that have the worst verdict.
@@ -83,9 +89,8 @@ func (q *inquiry) stalled(lag time.Duration, f finding) finding {
 		return f
 	}
 	q.measureTime("runner_lag", lag)
-	measured, _, _ := strings.Cut(f.message, ". ")
 	return unsure("%s. But chaos itself was held up for %s, which could explain that. Run it again on a less busy machine.",
-		strings.TrimSuffix(measured, "."), say.Time(lag))
+		f.measurement(), say.Time(lag))
 }
 
 // deadline is when `within` runs out.
@@ -106,8 +111,7 @@ func (q *inquiry) since(t history.Time) string { return say.Time(t - q.span.From
 func (q *inquiry) missed(deadline history.Time, format string, args ...any) finding {
 	f := fail(format, args...)
 	if q.End < deadline-timeline.Blur {
-		measured, _, _ := strings.Cut(f.message, ". ")
-		return unsure("%s. But the run ended after %s of that time.", strings.TrimSuffix(measured, "."), q.since(q.End))
+		return unsure("%s. But the run ended after %s of that time.", f.measurement(), q.since(q.End))
 	}
 	lastMoments := timeline.Span{From: max(q.span.From, deadline-time.Second), To: deadline}
 	if lag := q.Stalled(lastMoments); lag > lastMoments.Length()/2 {

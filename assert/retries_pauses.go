@@ -38,6 +38,9 @@ func (r *retryCase) weigh(answer attempts.Answer, sample, needed int, disturbed 
 	if sample > 0 {
 		r.cite(r.longest)
 	}
+	if disturbed < timeline.Blur {
+		disturbed = 0 // too little to be why the sample is small
+	}
 	switch {
 	case answer == attempts.Yes:
 		return pass("%s.", measured)

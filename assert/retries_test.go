@@ -118,9 +118,10 @@ func TestRetriesBackoff(t *testing.T) {
 		"a single request":    {firstThen(1, retriesAfter(20*ms, 40*ms), visit.succeeds), Inconclusive, "from chance"},
 	})
 	wantEach(t, &Retries{Calls: toDB, Jitter: true}, play, map[string]outcome{
-		"jitter":      {scattered(50*ms, 100*ms), Pass, "10ms to 90ms"},
-		"no jitter":   {retriesAfter(50*ms, 100*ms), Fail, "no jitter"},
-		"timer noise": {func(v visit) { retriesAfter(50*ms + time.Duration(v.n%3)*ms)(v) }, Fail, "no jitter"},
+		"jitter":           {scattered(50*ms, 100*ms), Pass, "10ms to 90ms"},
+		"no jitter":        {retriesAfter(50*ms, 100*ms), Fail, "no jitter"},
+		"timer noise":      {func(v visit) { retriesAfter(50*ms + time.Duration(v.n%3)*ms)(v) }, Fail, "no jitter"},
+		"some late timers": {func(v visit) { retriesAfter(50*ms + time.Duration(max(0, v.n%10-5))*ms)(v) }, Fail, "no jitter"},
 		"a starved target": {func(v visit) {
 			late := time.Duration(v.n%10) * ms
 			v.errs(late, late+ms, 503)

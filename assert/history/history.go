@@ -45,8 +45,9 @@ type History struct {
 	Deaths       []Death       `json:"deaths,omitempty"`
 
 	// Stalls are the times when the runner itself did not get to run for over 20ms.
-	Stalls []Span `json:"stalls,omitempty"`
-	Gaps   []Gap  `json:"gaps,omitempty"`
+	Stalls      []Span       `json:"stalls,omitempty"`
+	Starvations []Starvation `json:"starvations,omitempty"`
+	Gaps        []Gap        `json:"gaps,omitempty"`
 	// Leftovers tell what the run changed and could not undo.
 	Leftovers []string `json:"leftovers,omitempty"`
 }
@@ -148,6 +149,12 @@ type Death struct {
 	Status  string `json:"status"`
 	// Output is the tail of what it printed.
 	Output string `json:"output,omitempty"`
+}
+
+// Starvation is a time in which a service was short of CPU because other programs had it.
+type Starvation struct {
+	Service string `json:"service"`
+	Span
 }
 
 // Gap is a time in which calls through a remote proxy, or its faults, may have been missed.

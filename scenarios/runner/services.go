@@ -18,10 +18,11 @@ import (
 func (s *Session) startServices() error {
 	for _, spec := range s.scenario.Services {
 		svc := service.New(spec, service.Options{
-			RunDir: s.values["run.dir"],
-			Line:   s.watchOutput(spec.Name),
-			Died:   func(status string, output *process.Tail) { s.noteDeath(spec.Name, status, output) },
-			Probe:  func(ctx context.Context, address string) error { return s.web.Ready(ctx, s.direct(address)) },
+			RunDir:  s.values["run.dir"],
+			Line:    s.watchOutput(spec.Name),
+			Died:    func(status string, output *process.Tail) { s.noteDeath(spec.Name, status, output) },
+			Starved: func(from, to time.Time) { s.noteStarvation(spec.Name, from, to) },
+			Probe:   func(ctx context.Context, address string) error { return s.web.Ready(ctx, s.direct(address)) },
 		})
 		s.services[spec.Name] = svc
 		s.teardown = append(s.teardown, func() error { return ofService(spec.Name, svc.Stop()) })
@@ -38,6 +39,11 @@ func ofService(name string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("service %s: %w", name, err)
+}
+
+func (s *Session) noteStarvation(name string, from, to time.Time) {
+	starvation := history.Starvation{Service: name, Span: history.Span{Start: s.recorder.At(from), End: s.recorder.At(to)}}
+	s.recorder.Update(func(h *history.History) { h.Starvations = append(h.Starvations, starvation) })
 }
 
 func (s *Session) noteDeath(name, status string, output *process.Tail) {

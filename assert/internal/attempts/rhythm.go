@@ -117,6 +117,9 @@ func (r Rhythm) Varies() Answer {
 		return Unclear
 	case pauses.Spread(0) < least/2, n >= 10 && (pauses.Spread(0.1) < least || pauses.Spread(0.2) < least/2):
 		return No
+	case n >= 20 && pauses.Median()-pauses.Quantile(0.1) < least/3:
+		// Scheduling only lengthens pauses, so the shorter half shows the target's own choice best.
+		return No
 	}
 	return Unclear
 }

@@ -56,7 +56,7 @@ func (c Check) keys() []string {
 // stalled tells whether the check was left undecided because the runner fell behind, or the target, having just
 // started, was starved during its baseline.
 func (c Check) stalled() bool {
-	return c.Verdict == Inconclusive && (c.Measured["runner_lag_ms"] > 0 || c.Check == "baseline")
+	return c.Verdict == Inconclusive && (c.Measured["runner_lag_ms"] > 0 || c.Measured["starved_ms"] > 0 || c.Check == "baseline")
 }
 
 func (c Check) String() string {

@@ -13,8 +13,10 @@ import (
 // MaxRuns is how often a case is tried on a machine so busy that the runner cannot keep time.
 const MaxRuns = 4
 
-// running bounds the scenarios that run at once. They mostly sleep, so it is well above the number of cores.
-var running = make(chan struct{}, 8*runtime.GOMAXPROCS(0))
+// AtOnce is how many scenarios leave the machine half idle. Each takes some 7% of a core, with its target.
+var AtOnce = 6 * runtime.GOMAXPROCS(0)
+
+var running = make(chan struct{}, AtOnce)
 
 // Main is a TestMain that lets more parallel tests run than there are cores. [Run] still bounds the scenarios.
 func Main(m *testing.M) {

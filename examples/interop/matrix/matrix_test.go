@@ -16,16 +16,25 @@ func TestMatrix(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, cell := range cells {
-		t.Run(cell.Name, func(t *testing.T) {
-			t.Parallel()
-			e2e.Require(t, cell.Programs...)
-			if slices.Contains(cell.Programs, "npm") {
-				e2e.RequirePackages(t, "examples/node-opossum")
+	// Node needs most of a core while it warms up, so its cells do not run beside the others.
+	for group, onNode := range map[string]bool{"node": true, "others": false} {
+		t.Run(group, func(t *testing.T) {
+			for _, cell := range cells {
+				if slices.Contains(cell.Programs, "npm") == onNode {
+					t.Run(cell.Name, func(t *testing.T) { runCell(t, cell) })
+				}
 			}
-			e2e.Run(t, cell.Case)
 		})
 	}
+}
+
+func runCell(t *testing.T, cell Cell) {
+	t.Parallel()
+	e2e.Require(t, cell.Programs...)
+	if slices.Contains(cell.Programs, "npm") {
+		e2e.RequirePackages(t, "examples/node-opossum")
+	}
+	e2e.Run(t, cell.Case)
 }
 
 func TestEveryCheckPassesAndFailsSomewhere(t *testing.T) {

@@ -25,7 +25,7 @@ import (
 var (
 	repeats = flag.Int("n", 20, "passes of the matrix under each load")
 	loads   = flag.String("load", "idle,busy", "idle, busy (a spinning thread for each core) or both")
-	jobs    = flag.Int("jobs", 12*runtime.GOMAXPROCS(0), "scenarios to run at once")
+	jobs    = flag.Int("jobs", e2e.AtOnce, "scenarios to run at once")
 	only    = flag.String("run", "", "run only the cells whose name matches this regular expression")
 	verbose = flag.Bool("v", false, "print every check, and keep every history")
 )

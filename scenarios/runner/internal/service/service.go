@@ -28,6 +28,8 @@ type Options struct {
 	Line func([]byte)
 	// Died hears of an exit that nobody asked for.
 	Died func(status string, output *process.Tail)
+	// Starved hears of each time, once the service is ready, in which it was short of CPU.
+	Starved func(from, to time.Time)
 	// Probe reports why a ready URL is not ready.
 	Probe func(ctx context.Context, url string) error
 }
@@ -77,7 +79,11 @@ func (s *Service) Start(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.awaitReady(ctx, life)
+	if err := s.awaitReady(ctx, life); err != nil {
+		return err
+	}
+	go life.process.WatchStarvation(s.options.Starved)
+	return nil
 }
 
 func (s *Service) command(c scenarios.Command) process.Spec {

@@ -1,0 +1,42 @@
+package assert
+
+import (
+	"testing"
+	"time"
+
+	"github.com/chaos/chaos/assert/history"
+)
+
+func (s *story) starve(from, to time.Duration) *story {
+	s.Starvations = append(s.Starvations, history.Starvation{Service: "shop", Span: s.span(from, to)})
+	return s
+}
+
+func TestAStarvedServiceIsNotBlamed(t *testing.T) {
+	// Only the request that is due after 5s goes wrong.
+	oneError := func() *story {
+		return newStory().phase("outage", 10*time.Second, "error").every(pace, func(v visit) {
+			if v.n == 100 {
+				failsFast(v)
+			} else {
+				failsThen(200, "queued")(v)
+			}
+		})
+	}
+	check := &Responses{}
+	oneError().want(t, check, Fail)
+	oneError().starve(0, 250*ms).want(t, check, Fail)
+	oneError().starve(-time.Second, 0).want(t, check, Fail)
+	oneError().starve(4900*ms, 5150*ms).want(t, check, Inconclusive, "kept the service shop from the CPU")
+	wantFigure(t, oneError().starve(0, 750*ms).starve(time.Second, 1500*ms).want(t, check, Inconclusive), "starved_ms", 1250)
+
+	survivedOutage().starve(0, 2*time.Second).want(t, check, Pass)
+}
+
+func TestAStarvedBaselineIsStillBroken(t *testing.T) {
+	s := newStory().starve(0, time.Second)
+	s.Requests[3].Response.Status = 500
+	if BrokenBaseline(&s.History, []Expectation{{Phase: "healthy", Check: &Responses{}}}) == "" {
+		t.Error("faults would be injected after a failed baseline")
+	}
+}

@@ -1,0 +1,67 @@
+package process
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Starvation takes a while to show, and reading every thread's figures more often would add to it.
+const starvationInterval = 250 * time.Millisecond
+
+// WatchStarvation reports each stretch of time in which the program was short of CPU because others had it, until
+// the program exits. It reads Linux's scheduler figures, and elsewhere reports nothing.
+func (p *Process) WatchStarvation(starved func(from, to time.Time)) {
+	ticker := time.NewTicker(starvationInterval)
+	defer ticker.Stop()
+	root := strconv.Itoa(p.cmd.Process.Pid)
+	for from, before := time.Now(), readThreads(root); ; {
+		select {
+		case <-ticker.C:
+		case <-p.exited:
+			return
+		}
+		to, after := time.Now(), readThreads(root)
+		if after.starvedSince(before, to.Sub(from)) {
+			starved(from, to)
+		}
+		from, before = to, after
+	}
+}
+
+// threadTime is how long a thread has run, and how long it has been ready to run without a CPU.
+type threadTime struct{ ran, waited time.Duration }
+
+// threads are keyed by their folder in /proc.
+type threads map[string]threadTime
+
+// readThreads covers a process and its descendants. A thread that ends meanwhile is left out.
+func readThreads(pid string) threads {
+	all := threads{}
+	for pids := []string{pid}; len(pids) > 0; pids = pids[1:] {
+		folders, _ := filepath.Glob("/proc/" + pids[0] + "/task/*")
+		for _, folder := range folders {
+			var t threadTime
+			figures, _ := os.ReadFile(folder + "/schedstat")
+			if _, err := fmt.Sscan(string(figures), &t.ran, &t.waited); err == nil {
+				all[folder] = t
+			}
+			children, _ := os.ReadFile(folder + "/children")
+			pids = append(pids, strings.Fields(string(children))...)
+		}
+	}
+	return all
+}
+
+// starvedSince is false for a program that had most of a core: its threads may be waiting for each other.
+func (after threads) starvedSince(before threads, elapsed time.Duration) bool {
+	var ran, longestWait time.Duration
+	for folder, now := range after {
+		ran += now.ran - before[folder].ran
+		longestWait = max(longestWait, now.waited-before[folder].waited)
+	}
+	return longestWait >= elapsed/2 && ran < elapsed*3/4
+}
