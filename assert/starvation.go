@@ -13,7 +13,7 @@ func (q *inquiry) starved(check Check, f finding) finding {
 	if _, timeless := check.(*NoDuplicateWrites); timeless || q.phase.Baseline || f.verdict != Fail {
 		return f
 	}
-	for _, span := range []timeline.Span{q.span, {From: q.evidence.Span.Start, To: q.evidence.Span.End}} {
+	for _, span := range []timeline.Span{q.span, {From: q.evidence.Start, To: q.evidence.End}} {
 		short := map[string]time.Duration{}
 		for _, s := range q.Starvations {
 			short[s.Service] += max(0, min(s.End, span.To)-max(s.Start, span.From))
