@@ -65,6 +65,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.validate(); err != nil {
 		return err
 	}
+	go limitGarbage(cmd.Context())
 	files, err := suite.Discover(args)
 	if err != nil {
 		return err

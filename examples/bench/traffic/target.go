@@ -51,6 +51,7 @@ func pay(dependency *fasthttp.HostClient, trace []byte) bool {
 	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseRequest(request)
 	defer fasthttp.ReleaseResponse(response)
+	request.Header.SetMethod(fasthttp.MethodPost)
 	request.SetRequestURI("http://" + dependency.Addr + "/pay")
 	request.Header.SetBytesV("Traceparent", trace)
 	return dependency.Do(request, response) == nil && response.StatusCode() == fasthttp.StatusOK

@@ -72,7 +72,7 @@ func (s *httpSender) send(ctx context.Context, as identity, clock stopwatch) (hi
 	if err != nil {
 		return history.Response{}, notSent{err}
 	}
-	conn, err := s.pool.get(ctx)
+	conn, err := s.pool.get(ctx, clock)
 	if err != nil {
 		return history.Response{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -14,6 +15,21 @@ import (
 
 // maxIdle is below servers' keep-alive timeouts, so that no request races with a server closing its connection.
 const maxIdle = 750 * time.Millisecond
+
+// A pool of more than largePool idle connections uses each again before it expires, as far as the rate allows. Closing
+// and reopening hundreds after every pause would fill the local ports with TIME_WAIT, which makes connecting slow.
+const (
+	largePool    = 64
+	refreshAfter = 500 * time.Millisecond
+)
+
+// A runner that has fallen behind opens few connections at once, and for a while lets requests wait for one that is
+// in use. Connecting costs more than a request does, so a connection for each would put it further behind.
+const (
+	behindAfter   = 3 * time.Millisecond
+	dialsIfBehind = 8
+	maxQueueTime  = 500 * time.Millisecond
+)
 
 const maxHeader = 256 << 10
 
@@ -41,6 +57,9 @@ type connPool struct {
 	transport       *http.Transport
 	scheme, address string
 	dial            func(context.Context) (conn, error)
+	// lateDials holds a token for each dial of a late request, and freed hands a connection to one that waits.
+	lateDials chan struct{}
+	freed     chan conn
 
 	mu sync.Mutex
 	// idle has the longest idle first.
@@ -56,7 +75,7 @@ func newConnPool(place *url.URL, trust *tls.Config) (*connPool, error) {
 	pool := &connPool{scheme: place.Scheme, transport: &http.Transport{
 		TLSClientConfig: trust.Clone(), MaxResponseHeaderBytes: maxHeader, DisableCompression: true,
 	}}
-	pool.dial = pool.dialStandard
+	pool.dial, pool.lateDials, pool.freed = pool.dialStandard, make(chan struct{}, dialsIfBehind), make(chan conn)
 	port := "80"
 	switch place.Scheme {
 	case "http":
@@ -73,10 +92,12 @@ func newConnPool(place *url.URL, trust *tls.Config) (*connPool, error) {
 	return pool, nil
 }
 
-func (p *connPool) get(ctx context.Context) (conn, error) {
+func (p *connPool) get(ctx context.Context, clock stopwatch) (conn, error) {
 	for {
 		idle, ok := p.takeIdle()
-		if !ok {
+		if !ok && clock.lag() > behindAfter {
+			return p.queue(ctx, clock)
+		} else if !ok {
 			return p.dial(ctx)
 		}
 		if time.Since(idle.since) < maxIdle && idle.Reserve() == nil {
@@ -86,7 +107,28 @@ func (p *connPool) get(ctx context.Context) (conn, error) {
 	}
 }
 
-// takeIdle takes the connection that was used last, unless there is an expired one to get rid of.
+// queue counts its wait as the runner's lag, not as the target's time.
+func (p *connPool) queue(ctx context.Context, clock stopwatch) (conn, error) {
+	var freed conn
+	select {
+	case freed = <-p.freed:
+	case p.lateDials <- struct{}{}:
+		defer func() { <-p.lateDials }()
+	case <-time.After(maxQueueTime):
+	case <-ctx.Done():
+		return nil, notSent{errors.New("its timeout ran out while chaos was behind its schedule")}
+	}
+	clock.sending()
+	if freed != nil {
+		if freed.Reserve() == nil {
+			return freed, nil
+		}
+		_ = freed.Close()
+	}
+	return p.dial(ctx)
+}
+
+// takeIdle takes the connection that was used last, unless there is an old one to get rid of or to keep alive.
 func (p *connPool) takeIdle() (conn idleConn, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -94,7 +136,7 @@ func (p *connPool) takeIdle() (conn idleConn, ok bool) {
 	switch {
 	case last < 0:
 		return conn, false
-	case time.Since(p.idle[0].since) >= maxIdle:
+	case time.Since(p.idle[0].since) >= maxIdle, last >= largePool && time.Since(p.idle[0].since) >= refreshAfter:
 		conn, p.idle = p.idle[0], p.idle[1:]
 	default:
 		conn, p.idle = p.idle[last], p.idle[:last]
@@ -103,6 +145,11 @@ func (p *connPool) takeIdle() (conn idleConn, ok bool) {
 }
 
 func (p *connPool) put(c conn) {
+	select {
+	case p.freed <- c:
+		return
+	default:
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle = append(p.idle, idleConn{c, time.Now()})

@@ -70,6 +70,8 @@ type stopwatch struct {
 func (w stopwatch) sending() { w.request.Sent = w.recorder.Now() }
 func (w stopwatch) arrived() { w.request.End = w.recorder.Now() }
 
+func (w stopwatch) lag() time.Duration { return w.request.Sent - w.request.Due }
+
 // notSent marks an error as the runner's own.
 type notSent struct{ error }
 
