@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/assert/internal/say"
@@ -139,36 +138,6 @@ func (t *trial) gaps() []Result {
 			result.Measured["gap_ms"] = float64(lost.Milliseconds())
 			results = append(results, result)
 		}
-	}
-	return results
-}
-
-// overload finds the phases whose load was not delivered: some request was not sent, or a tenth were a second late.
-func (t *trial) overload() []Result {
-	var results []Result
-	for _, phase := range t.Phases {
-		span := t.Close(phase.Span)
-		due, unsent, late, lag := 0, 0, 0, time.Millisecond
-		cause := ""
-		for i := range t.Requests {
-			if request := &t.Requests[i]; span.Has(request.Due) {
-				if due++; request.Outcome == history.NotSent {
-					unsent, cause = unsent+1, cmp.Or(cause, t.Response(int32(i)).Error)
-				} else if behind := t.Lag(int32(i)); behind > time.Second {
-					late, lag = late+1, max(lag, behind)
-				}
-			}
-		}
-		f := unsure("chaos sent %d of %s over a second late, by up to %s.", late, say.Count(due, "request"), say.Time(lag))
-		if unsent > 0 {
-			f = unsure("chaos could not send %d of %s (%s).", unsent, say.Count(due, "request"), cmp.Or(cause, "it lacked the means"))
-		} else if late*10 <= due {
-			continue
-		}
-		f.message += " This machine did not deliver the load. Lower the rate, or use a less busy machine."
-		result := t.about("load", "", phase.Start, f)
-		result.Measured = map[string]float64{"not_sent": float64(unsent), "late": float64(late), "runner_lag_ms": float64(lag.Milliseconds())}
-		results = append(results, result)
 	}
 	return results
 }

@@ -80,7 +80,8 @@ func (t *trial) try(e Expectation) (Result, history.Phase) {
 	}
 	q := newInquiry(t.Run, index)
 	q.window.From = min(q.span.From+e.Check.skip(), q.span.To)
-	f := q.starved(e.Check, t.discount(q, e.Check, e.Check.judge(q)))
+	f := t.discount(q, e.Check, e.Check.judge(q))
+	f = q.overloaded(e.Check, q.starved(e.Check, f))
 	result.Verdict, result.Message, result.Measured, result.Evidence = f.verdict, f.message, q.measured, q.evidence
 	return result, q.phase
 }

@@ -7,10 +7,17 @@ import (
 	"github.com/chaos/chaos/assert/internal/timeline"
 )
 
+// excusable tells whether a busy machine could be behind the finding. A failed baseline stands, since it must keep the
+// faults from being injected.
+func (q *inquiry) excusable(check Check, f finding) bool {
+	_, timeless := check.(*NoDuplicateWrites)
+	return f.verdict == Fail && !timeless && !q.phase.Baseline
+}
+
 // starved makes a failure inconclusive if a service was short of CPU for a tenth of the phase, or of the time that
-// the failure cites. A failed baseline stands, since it must keep the faults from being injected.
+// the failure cites.
 func (q *inquiry) starved(check Check, f finding) finding {
-	if _, timeless := check.(*NoDuplicateWrites); timeless || q.phase.Baseline || f.verdict != Fail {
+	if !q.excusable(check, f) {
 		return f
 	}
 	for _, span := range []timeline.Span{q.span, {From: q.evidence.Start, To: q.evidence.End}} {

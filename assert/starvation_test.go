@@ -12,17 +12,18 @@ func (s *story) starve(from, to time.Duration) *story {
 	return s
 }
 
+// oneError has only the request that is due after 5s go wrong.
+func oneError() *story {
+	return newStory().phase("outage", 10*time.Second, "error").every(pace, func(v visit) {
+		if v.n == 100 {
+			failsFast(v)
+		} else {
+			failsThen(200, "queued")(v)
+		}
+	})
+}
+
 func TestAStarvedServiceIsNotBlamed(t *testing.T) {
-	// Only the request that is due after 5s goes wrong.
-	oneError := func() *story {
-		return newStory().phase("outage", 10*time.Second, "error").every(pace, func(v visit) {
-			if v.n == 100 {
-				failsFast(v)
-			} else {
-				failsThen(200, "queued")(v)
-			}
-		})
-	}
 	check := &Responses{}
 	oneError().want(t, check, Fail)
 	oneError().starve(0, 250*ms).want(t, check, Fail)

@@ -24,6 +24,7 @@ const (
 	heldWithin = 50 * time.Millisecond
 	// Without a bound, an overloaded Vegeta uses up the local ports, which spoils the timings after it.
 	maxConnections = 1000
+	neverArrived   = time.Hour
 )
 
 // beVegeta does what `vegeta attack > /dev/null` does.
@@ -72,13 +73,13 @@ func (b bench) pacingErrors(generate generator, rate int) ([]time.Duration, erro
 	arrivals := b.target.take()
 	offsets := make([]time.Duration, int(float64(rate)*length.Seconds())-1)
 	for i := range offsets {
-		offsets[i] = time.Hour
+		offsets[i] = neverArrived
 		if i < len(arrivals) {
 			offsets[i] = arrivals[i].Sub(arrivals[0]) - time.Duration(i)*time.Second/time.Duration(rate)
 		}
 	}
 	center := median(offsets)
-	if center == time.Hour {
+	if center == neverArrived {
 		center = 0
 	}
 	for i := range offsets {
@@ -112,7 +113,11 @@ func (b bench) compare(rounds int) error {
 			if err != nil {
 				return 0, err
 			}
-			return offsets[len(offsets)*percentile/100].Seconds() * 1000, nil
+			offset := offsets[len(offsets)*percentile/100]
+			if offset > neverArrived/2 {
+				return 0, fmt.Errorf("too few requests arrived at %d/s to measure their pacing", rate)
+			}
+			return offset.Seconds() * 1000, nil
 		}
 	}
 	fmt.Println("| Measure | chaos | Vegeta | Ratio |\n|---|---|---|---|")

@@ -26,9 +26,16 @@ func startTarget() (*target, error) {
 		return nil, err
 	}
 	t := &target{url: "http://" + listener.Addr().String()}
-	server := &fasthttp.Server{Handler: t.serve, Logger: silent{}}
+	server := &fasthttp.Server{Handler: t.serve, Logger: silent{}, ConnState: resetOnClose}
 	go func() { _ = server.Serve(listener) }() // It serves until the program ends.
 	return t, nil
+}
+
+// resetOnClose leaves no ports in TIME_WAIT, which would slow or block whichever generator has the next turn.
+func resetOnClose(conn net.Conn, state fasthttp.ConnState) {
+	if socket, ok := conn.(*net.TCPConn); ok && state == fasthttp.StateNew {
+		_ = socket.SetLinger(0)
+	}
 }
 
 type silent struct{}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -23,12 +24,14 @@ const (
 	refreshAfter = 500 * time.Millisecond
 )
 
-// A runner that has fallen behind opens few connections at once, and for a while lets requests wait for one that is
-// in use. Connecting costs more than a request does, so a connection for each would put it further behind.
+// A runner that has fallen behind opens few connections at once, and lets requests wait for one that is in use.
+// Connecting costs more than a request does, so a connection for each would put it further behind.
 const (
 	behindAfter   = 3 * time.Millisecond
+	behindFor     = 100 * time.Millisecond
 	dialsIfBehind = 8
-	maxQueueTime  = 500 * time.Millisecond
+	// A dial that takes longer than this, as to a host that drops packets, makes room for the next.
+	slowDial = 100 * time.Millisecond
 )
 
 const maxHeader = 256 << 10
@@ -63,7 +66,8 @@ type connPool struct {
 
 	mu sync.Mutex
 	// idle has the longest idle first.
-	idle []idleConn
+	idle     []idleConn
+	lastLate time.Time
 }
 
 type idleConn struct {
@@ -95,7 +99,14 @@ func newConnPool(place *url.URL, trust *tls.Config) (*connPool, error) {
 func (p *connPool) get(ctx context.Context, clock stopwatch) (conn, error) {
 	for {
 		idle, ok := p.takeIdle()
-		if !ok && clock.lag() > behindAfter {
+		if !ok {
+			// A new request runs ahead of answers that wait to be read. Going behind them shows the true lag, and
+			// they free their connections.
+			runtime.Gosched()
+			clock.sending()
+			idle, ok = p.takeIdle()
+		}
+		if !ok && p.behind(clock.lag()) {
 			return p.queue(ctx, clock)
 		} else if !ok {
 			return p.dial(ctx)
@@ -107,14 +118,25 @@ func (p *connPool) get(ctx context.Context, clock stopwatch) (conn, error) {
 	}
 }
 
+// behind stays true for a while, since some requests of an overloaded runner slip through on time.
+func (p *connPool) behind(lag time.Duration) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if lag > behindAfter {
+		p.lastLate = time.Now()
+	}
+	return time.Since(p.lastLate) < behindFor
+}
+
 // queue counts its wait as the runner's lag, not as the target's time.
 func (p *connPool) queue(ctx context.Context, clock stopwatch) (conn, error) {
 	var freed conn
 	select {
 	case freed = <-p.freed:
 	case p.lateDials <- struct{}{}:
-		defer func() { <-p.lateDials }()
-	case <-time.After(maxQueueTime):
+		release := sync.OnceFunc(func() { <-p.lateDials })
+		defer release()
+		defer time.AfterFunc(slowDial, release).Stop()
 	case <-ctx.Done():
 		return nil, notSent{errors.New("its timeout ran out while chaos was behind its schedule")}
 	}

@@ -34,6 +34,8 @@ func TestPoolAfterABurst(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
+				recorder := record.New(redact.New())
+				defer recorder.Stop()
 				open := 0
 				pool := &connPool{dial: func(context.Context) (conn, error) { open++; return countedConn{open: &open}, nil }}
 				for range test.burst {
@@ -41,7 +43,7 @@ func TestPoolAfterABurst(t *testing.T) {
 					pool.put(c)
 				}
 				for start := time.Now(); time.Since(start) < 3*time.Second; time.Sleep(test.gap) {
-					c, _ := pool.get(t.Context(), stopwatch{request: &history.Request{}})
+					c, _ := pool.get(t.Context(), stopwatch{recorder, &history.Request{Due: recorder.Now()}})
 					pool.put(c)
 				}
 				if open != test.open {
@@ -62,7 +64,7 @@ func TestOnlyLateRequestsWaitForAConnection(t *testing.T) {
 		"on time":                  {0, ms, ms, burst, burst, 0},
 		"late, and answered":       {50 * ms, ms, ms, dialsIfBehind, burst / 3, 10 * ms},
 		"late, and never answered": {50 * ms, ms, time.Minute, burst, burst, burst / dialsIfBehind * ms},
-		"late, and dials hang":     {50 * ms, time.Minute, ms, burst, burst, maxQueueTime},
+		"late, and dials hang":     {50 * ms, time.Minute, ms, burst, burst, burst / dialsIfBehind * slowDial},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -98,4 +100,19 @@ func TestOnlyLateRequestsWaitForAConnection(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestARunnerStaysBehindForAWhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var pool connPool
+		for _, step := range []struct {
+			after, lag time.Duration
+			behind     bool
+		}{{0, behindAfter, false}, {0, 2 * behindAfter, true}, {behindFor / 2, 0, true}, {behindFor / 2, 0, false}} {
+			time.Sleep(step.after)
+			if got := pool.behind(step.lag); got != step.behind {
+				t.Errorf("%+v: got %v", step, got)
+			}
+		}
+	})
 }
