@@ -89,6 +89,10 @@ func (t *stallTally) verdict(done string) finding {
 	case len(t.by[stalls.Untied]) > 0:
 		t.cite(t.by[stalls.Untied])
 		return unsure("%s; %d stayed connected, and it is unclear which request waited on them. %s", stalled, len(t.by[stalls.Untied]), howToTie)
+	case len(t.by[stalls.Masked]) > 0:
+		t.cite(t.by[stalls.Masked])
+		return unsure("%s; %d stayed connected while requests got an unusual answer in the usual time, so it is unclear whether those waited. Healthy requests must be faster than the timeout; if the target starts slowly, add a warmup.",
+			stalled, len(t.by[stalls.Masked]))
 	case t.judged == 0 && len(t.by[stalls.Young]) > 0:
 		return unsure("%s to %s waited, but none for as long as %s, so no timeout was put to the test. Use a hang fault or a longer latency, in a phase longer than that.",
 			say.Count(len(t.by[stalls.Young]), "call"), t.Lane.Proxy.Name, say.Time(t.Within))

@@ -168,3 +168,30 @@ func TestTimeoutFiresLooksOnlyAtMatchingCalls(t *testing.T) {
 		s.want(t, &Cancels{Calls: Calls{Proxy: "db", Match: &Match{Path: "/other"}}, Within: 600 * ms}, Inconclusive)
 	})
 }
+
+func TestATimeoutAsLongAsAHealthyRequest(t *testing.T) {
+	for name, test := range map[string]struct {
+		answer  string
+		verdict Verdict
+		says    string
+	}{
+		"a fallback may have waited": {"queued", Inconclusive, "unusual answer in the usual time"},
+		"the usual answer has not":   {"done", Fail, "none was given up"},
+	} {
+		for ids, forwards := range map[string]bool{"ids": true, "no ids": false} {
+			t.Run(name+"/"+ids, func(t *testing.T) {
+				s := emptyStory()
+				s.forwards = forwards
+				s.phase("healthy", 2*time.Second).every(pace, func(v visit) {
+					v.succeeds()
+					v.answer(300*ms, 200, "done")
+				})
+				outage(s).every(pace, func(v visit) {
+					v.hangs(ms, time.Hour)
+					v.answer(300*ms, 200, test.answer)
+				})
+				s.want(t, &TimeoutFires{Calls: toDB, Within: 600 * ms}, test.verdict, test.says)
+			})
+		}
+	}
+}

@@ -13,6 +13,8 @@ type referee struct {
 	// everyone holds the requests of all traffic, waiters those that were held up and answered, and lost those of
 	// the calling traffic that ended without an answer.
 	everyone, waiters, lost *timeline.Flight
+	// doubtful holds the requests that may or may not have waited.
+	doubtful *timeline.Flight
 	// fansOut means that a request makes several calls even when all is well.
 	fansOut bool
 	// inTurn means that owners found by taking turns can be trusted, and guessed that some retries were inferred.
@@ -29,6 +31,7 @@ func newReferee(q Question, all []Stall) *referee {
 	if !q.MustHangUp {
 		r.everyone = lane.Flight(span, lane.Direct(), nil)
 		r.waiters = lane.Flight(span, lane.Callers, func(request int32) bool { return lane.Answered(request) && lane.HeldUp(request) })
+		r.doubtful = lane.Flight(span, lane.Callers, r.mayHaveWaited)
 		r.guessed, r.inTurn = r.findRetries(all), r.everyWaiterCalled(all)
 	}
 	return r
@@ -147,6 +150,9 @@ func (r *referee) movedOn(s *Stall, limit timeline.Time) Fate {
 		fate = r.byTiming(s, limit, fate)
 	}
 	if !r.Lane.Proxy.TCP {
+		if (fate == Overdue || fate == Unawaited) && r.masked(s, limit) {
+			return Masked
+		}
 		return fate
 	}
 	// A pool opens connections that nobody waits for, and a delayed stream keeps flowing during one long hold.
@@ -157,6 +163,22 @@ func (r *referee) movedOn(s *Stall, limit timeline.Time) Fate {
 		return Young
 	}
 	return fate
+}
+
+// mayHaveWaited is true of a request that took the usual time and got an unusual answer, as when the timeout is about
+// as long as a healthy request.
+func (r *referee) mayHaveWaited(request int32) bool {
+	lane := r.Lane
+	return lane.Answered(request) && lane.Life(request).Length() >= timeline.Blur && !lane.HeldUp(request) && !lane.Usual(request)
+}
+
+// masked reports whether such a request could be the stall's waiter, and was answered by the limit.
+func (r *referee) masked(s *Stall, limit timeline.Time) bool {
+	wait := timeline.Span{From: s.From + timeline.Blur, To: limit + 1}
+	if s.tie.Certain() {
+		return s.Waiter != timeline.None && r.mayHaveWaited(s.Waiter) && wait.Has(r.Lane.Ended(s.Waiter))
+	}
+	return r.doubtful.EndedIn(s.From, wait) != timeline.None
 }
 
 // byWaiter takes the stall's waiter on trust.

@@ -46,6 +46,7 @@ const (
 	ByCrash               // freed when the target died
 	Deserted              // the traffic gave up on the request earlier, so that the cause is unclear
 	Untied                // it stayed connected, and which request waited on it is unclear
+	Masked                // it stayed connected, and the usual latency hides whether a request waited on it
 )
 
 // Means is how the target gave up.

@@ -20,7 +20,7 @@ func TestMatrix(t *testing.T) {
 	for group, onNode := range map[string]bool{"node": true, "others": false} {
 		t.Run(group, func(t *testing.T) {
 			for _, cell := range cells {
-				if slices.Contains(cell.Programs, "npm") == onNode {
+				if cell.OnNode() == onNode {
 					t.Run(cell.Name, func(t *testing.T) { runCell(t, cell) })
 				}
 			}
@@ -31,9 +31,10 @@ func TestMatrix(t *testing.T) {
 func runCell(t *testing.T, cell Cell) {
 	t.Parallel()
 	e2e.Require(t, cell.Programs...)
-	if slices.Contains(cell.Programs, "npm") {
+	if cell.OnNode() {
 		e2e.RequirePackages(t, "examples/node-opossum")
 	}
+	cell.AwaitTurn()
 	e2e.Run(t, cell.Case)
 }
 

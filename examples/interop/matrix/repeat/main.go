@@ -118,6 +118,7 @@ func runCell(ctx context.Context, cell matrix.Cell, counts *tally) error {
 	if err != nil {
 		return err
 	}
+	cell.AwaitTurn()
 	report, err := cell.Execute(ctx, dir)
 	if err != nil {
 		return err
