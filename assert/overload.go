@@ -2,7 +2,6 @@ package assert
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
@@ -19,10 +18,10 @@ type delivery struct {
 
 func (d delivery) fellShort() bool { return d.unsent > 0 || d.late*10 > d.due }
 
-func deliveryOf(run *timeline.Run, span timeline.Span, ignoredTraffic []string) delivery {
+func deliveryOf(run *timeline.Run, span timeline.Span, chosen timeline.Set) delivery {
 	d := delivery{lag: time.Millisecond}
 	for i := range run.Requests {
-		if request := &run.Requests[i]; span.Has(request.Due) && !slices.Contains(ignoredTraffic, request.Traffic) {
+		if request := &run.Requests[i]; span.Has(request.Due) && chosen[run.Kind(int32(i))] {
 			if d.due++; request.Outcome == history.NotSent {
 				d.unsent, d.cause = d.unsent+1, cmp.Or(d.cause, run.Response(int32(i)).Error)
 			} else if behind := run.Lag(int32(i)); behind > time.Second {
@@ -37,7 +36,7 @@ func deliveryOf(run *timeline.Run, span timeline.Span, ignoredTraffic []string) 
 func (t *trial) overload() []Result {
 	var results []Result
 	for _, phase := range t.Phases {
-		d := deliveryOf(t.Run, t.Close(phase.Span), nil)
+		d := deliveryOf(t.Run, t.Close(phase.Span), t.Select())
 		if !d.fellShort() {
 			continue
 		}
@@ -59,13 +58,11 @@ func (q *inquiry) overloaded(check Check, f finding) finding {
 	if !q.excusable(check, f) {
 		return f
 	}
-	var browsers []string
-	for _, traffic := range q.Traffic {
-		if traffic.Kind == history.BrowserTraffic {
-			browsers = append(browsers, traffic.Name)
-		}
+	counted := q.Select()
+	for kind := range counted {
+		counted[kind] = q.TrafficOf(kind).Kind != history.BrowserTraffic
 	}
-	if deliveryOf(q.Run, q.span, browsers).fellShort() {
+	if deliveryOf(q.Run, q.span, counted).fellShort() {
 		return unsure("%s. But chaos could not keep up with the load, which could explain that. Run it again at a lower rate.", f.measurement())
 	}
 	return f

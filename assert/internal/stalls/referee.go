@@ -2,6 +2,7 @@ package stalls
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/assert/internal/timeline"
@@ -13,8 +14,8 @@ type referee struct {
 	// everyone holds the requests of all traffic, waiters those that were held up and answered, and lost those of
 	// the calling traffic that ended without an answer.
 	everyone, waiters, lost *timeline.Flight
-	// doubtful holds the requests that may or may not have waited.
-	doubtful *timeline.Flight
+	// doubtful gives the requests that may or may not have waited. Finding them compares bodies, and is seldom needed.
+	doubtful func() *timeline.Flight
 	// fansOut means that a request makes several calls even when all is well.
 	fansOut bool
 	// inTurn means that owners found by taking turns can be trusted, and guessed that some retries were inferred.
@@ -31,7 +32,7 @@ func newReferee(q Question, all []Stall) *referee {
 	if !q.MustHangUp {
 		r.everyone = lane.Flight(span, lane.Direct(), nil)
 		r.waiters = lane.Flight(span, lane.Callers, func(request int32) bool { return lane.Answered(request) && lane.HeldUp(request) })
-		r.doubtful = lane.Flight(span, lane.Callers, r.mayHaveWaited)
+		r.doubtful = sync.OnceValue(func() *timeline.Flight { return lane.Flight(span, lane.Callers, r.mayHaveWaited) })
 		r.guessed, r.inTurn = r.findRetries(all), r.everyWaiterCalled(all)
 	}
 	return r
@@ -174,11 +175,16 @@ func (r *referee) mayHaveWaited(request int32) bool {
 
 // masked reports whether such a request could be the stall's waiter, and was answered by the limit.
 func (r *referee) masked(s *Stall, limit timeline.Time) bool {
-	wait := timeline.Span{From: s.From + timeline.Blur, To: limit + 1}
+	wait := s.answerWindow(limit)
 	if s.tie.Certain() {
 		return s.Waiter != timeline.None && r.mayHaveWaited(s.Waiter) && wait.Has(r.Lane.Ended(s.Waiter))
 	}
-	return r.doubtful.EndedIn(s.From, wait) != timeline.None
+	return r.doubtful().EndedIn(s.From, wait) != timeline.None
+}
+
+// answerWindow is when the answer to a request must come, to show that it waited on the stall and gave up by the limit.
+func (s *Stall) answerWindow(limit timeline.Time) timeline.Span {
+	return timeline.Span{From: s.From + timeline.Blur, To: limit + 1}
 }
 
 // byWaiter takes the stall's waiter on trust.
@@ -200,7 +206,7 @@ func (r *referee) byWaiter(s *Stall, limit timeline.Time) Fate {
 
 // byTiming keeps a fate that holds whichever request waited, or that rests on a sound guess.
 func (r *referee) byTiming(s *Stall, limit timeline.Time, guess Fate) Fate {
-	wait := timeline.Span{From: s.From + timeline.Blur, To: limit + 1}
+	wait := s.answerWindow(limit)
 	last := r.everyone.LastEnd(s.From)
 	if r.waiters.LastEnd(s.From) >= wait.From && last <= limit && r.lost.LastEnd(s.From) < s.From {
 		if guess != GivenUp {
