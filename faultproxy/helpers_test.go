@@ -20,6 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/chaos/chaos/faultproxy"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 type (
@@ -176,9 +177,7 @@ type rawUpstream struct {
 }
 
 func listen(t *testing.T) rawUpstream {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	t.Cleanup(func() { _ = listener.Close() })
-	return rawUpstream{listener.(*net.TCPListener), t}
+	return rawUpstream{porttest.Listen(t).(*net.TCPListener), t}
 }
 
 func (u rawUpstream) config(scheme string) Config {

@@ -15,6 +15,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/chaos/chaos/internal/ports/porttest"
 	"github.com/chaos/chaos/resilience"
 )
 
@@ -25,8 +26,8 @@ type upstream struct {
 }
 
 func newUpstream(t *testing.T, handle func(n int64, w http.ResponseWriter, r *http.Request)) *upstream {
-	u := &upstream{}
-	u.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(u.requests.Add(1), w, r) }))
+	u := &upstream{Server: &httptest.Server{Listener: porttest.Listen(t), Config: &http.Server{}}}
+	u.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(u.requests.Add(1), w, r) })
 	u.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateNew {
 			u.conns.Add(1)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 const (
@@ -52,7 +53,7 @@ func write(t *testing.T, dir, name, text string) string {
 func startCluster(t *testing.T) *cluster {
 	e2e.Require(t, "etcd", "kube-apiserver", "kubectl")
 	c := &cluster{dir: t.TempDir()}
-	_, c.port = daemon.FreeAddr(t)
+	_, c.port = porttest.Reserve(t)
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	must(t, err)
 	keyFile := write(t, c.dir, "accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
@@ -81,8 +82,8 @@ func startCluster(t *testing.T) *cluster {
 }
 
 func startEtcd(t *testing.T) (url string) {
-	clients, _ := daemon.FreeAddr(t)
-	peers, _ := daemon.FreeAddr(t)
+	clients, _ := porttest.Reserve(t)
+	peers, _ := porttest.Reserve(t)
 	url, peerURL := "http://"+clients, "http://"+peers
 	daemon.Start(t, exec.Command("etcd", "--data-dir="+t.TempDir(), "--unsafe-no-fsync",
 		"--listen-client-urls="+url, "--advertise-client-urls="+url,

@@ -16,6 +16,7 @@ import (
 
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 const tokenEnv = "CHAOS_TOKEN=a-token-for-the-sidecars"
@@ -41,8 +42,8 @@ func startPod(t *testing.T, c *cluster, number int, controlPort, payments string
 	}
 	ip := fmt.Sprint("127.0.0.", number+1)
 	control := ip + ":" + controlPort
-	proxy, _ := daemon.FreeAddr(t)
-	shop, _ := daemon.FreeAddr(t)
+	proxy, _ := porttest.Reserve(t)
+	shop, _ := porttest.Reserve(t)
 	local := strings.NewReplacer("0.0.0.0:8474", control, "127.0.0.1:9000", proxy, "http://payments", payments, "listen 8080", "listen "+shop)
 
 	cmd := exec.Command(e2e.Build(t, "cmd/chaos"), strings.Fields(local.Replace(strings.Join(sidecar.Args, " ")))...)
@@ -99,7 +100,7 @@ func testScenario(t *testing.T, c *cluster) {
 	}
 	payments := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "paid") }))
 	defer payments.Close()
-	_, controlPort := daemon.FreeAddr(t)
+	_, controlPort := porttest.Reserve(t)
 	var shop service
 	for number := 1; number <= 3; number++ {
 		shop.pods = append(shop.pods, startPod(t, c, number, controlPort, payments.URL))

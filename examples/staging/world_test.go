@@ -22,6 +22,7 @@ import (
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
 	"github.com/chaos/chaos/faultproxy/control"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m) }
@@ -83,7 +84,10 @@ func newWorld(t *testing.T) *world {
 var announcement = regexp.MustCompile(`proxy payments +(\S+) .*\ncontrol +(\S+)\n`)
 
 func (w *world) startReplica(upstream string) *replica {
-	r := &replica{cmd: w.command("proxy", "--proxy", "payments=0="+upstream, "--control", "0")}
+	// The ports of a replica that a test kills must not go to another test's.
+	_, proxyPort := porttest.Reserve(w)
+	_, controlPort := porttest.Reserve(w)
+	r := &replica{cmd: w.command("proxy", "--proxy", "payments="+proxyPort+"="+upstream, "--control", controlPort)}
 	r.process = daemon.Start(w, r.cmd)
 	r.process.Await(func() (err error) {
 		found := announcement.FindStringSubmatch(r.process.Output())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 // pageWords are what conditions on the demo's page are written in.
@@ -25,7 +26,7 @@ const pageWords = `
 func TestTheDemosPageShowsTheShopDegradeAndRecover(t *testing.T) {
 	t.Parallel()
 	e2e.Require(t, "chromium")
-	addr, _ := daemon.FreeAddr(t)
+	addr, _ := porttest.Reserve(t)
 	cmd := exec.Command(e2e.Build(t, "cmd/chaos"), "demo", "--ui", "--control", addr)
 	cmd.Env = append(os.Environ(), "CHAOS_TOKEN=")
 	demo := daemon.Start(t, cmd)

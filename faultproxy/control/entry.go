@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/faultproxy"
+	"github.com/chaos/chaos/faultproxy/internal/socket"
 )
 
 const (
@@ -24,6 +25,8 @@ type entry struct {
 	faults []applied
 	lease  *lease
 	added  int // faults so far added by hand
+	// release gives up the port of a stopped proxy, which is kept so that the proxy can come back on it.
+	release func()
 
 	meter meter
 	feeds feeds
@@ -67,6 +70,7 @@ func (e *entry) start(spec Spec) error {
 	if err != nil {
 		return fmt.Errorf("proxy %s: %w", spec.Name, err)
 	}
+	e.releasePort()
 	spec.Config.Listen, spec.Config.Listener = proxy.Addr(), nil
 	e.spec, e.proxy = spec, proxy
 	if err := e.apply(e.faults); err != nil {
@@ -89,13 +93,22 @@ func (e *entry) observer(next func(faultproxy.Call)) func(faultproxy.Call) {
 func (e *entry) stop() {
 	if e.proxy != nil {
 		_ = e.proxy.Close() // its listener is gone either way
+		e.release = socket.Reserve(e.proxy.Addr())
 	}
 	e.proxy, e.spec.Disabled = nil, true
+}
+
+func (e *entry) releasePort() {
+	if e.release != nil {
+		e.release()
+	}
+	e.release = nil
 }
 
 func (e *entry) close(reason string) {
 	e.feeds.endAll(reason)
 	e.stop()
+	e.releasePort()
 	e.endLease(reason)
 	_ = e.apply(nil) // stops the timers; with no proxy it cannot fail
 }

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/internal/ports"
 	"github.com/chaos/chaos/scenarios"
-	"github.com/chaos/chaos/scenarios/runner/internal/ports"
 	"github.com/chaos/chaos/scenarios/runner/internal/record"
 	"github.com/chaos/chaos/scenarios/runner/internal/redact"
 	"github.com/chaos/chaos/scenarios/runner/internal/service"

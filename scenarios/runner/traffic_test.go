@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -18,6 +17,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/internal/ports/porttest"
 	"github.com/chaos/chaos/scenarios/runner"
 )
 
@@ -97,11 +97,7 @@ traffic:
 
 func TestGRPCTraffic(t *testing.T) {
 	t.Parallel()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := grpc.NewServer()
+	listener, server := porttest.Listen(t), grpc.NewServer()
 	grpc_health_v1.RegisterHealthServer(server, health.NewServer())
 	reflection.Register(server)
 	go func() { _ = server.Serve(listener) }()

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/chaos/chaos/internal/ports"
 )
 
 type subject string
@@ -29,8 +31,9 @@ const (
 
 type bench struct {
 	options
-	ctx context.Context
-	dir string
+	ctx   context.Context
+	dir   string
+	ports ports.Reservations
 }
 
 // process is a running subject.
@@ -92,8 +95,12 @@ func (b *bench) command(p *process, scheme, upstream, file string) (args []strin
 
 func (b *bench) start(who subject, scheme, upstream string) (*process, error) {
 	p := &process{who: who}
-	if err := freeAddrs(&p.addr, &p.control); err != nil {
-		return nil, err
+	for _, addr := range []*string{&p.addr, &p.control} {
+		port, err := b.ports.Reserve("127.0.0.1")
+		if err != nil {
+			return nil, err
+		}
+		*addr = "127.0.0.1:" + port
 	}
 	dir, err := os.MkdirTemp(b.dir, "")
 	if err != nil {
@@ -121,18 +128,6 @@ func (b *bench) start(who subject, scheme, upstream string) (*process, error) {
 		return nil, fmt.Errorf("starting %s: %w\n%s", who, err, &output)
 	}
 	return p, nil
-}
-
-func freeAddrs(addrs ...*string) error {
-	for _, addr := range addrs {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return err
-		}
-		defer listener.Close()
-		*addr = listener.Addr().String()
-	}
-	return nil
 }
 
 func (p *process) awaitReady() error {

@@ -4,13 +4,14 @@ package main
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/chaos/chaos/internal/ports"
 )
 
 const longScenario = `
@@ -27,13 +28,15 @@ phases:
 `
 
 func (b bench) longRun(length time.Duration) error {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	var reserved ports.Reservations
+	defer reserved.Release()
+	port, err := reserved.Reserve("127.0.0.1")
 	if err != nil {
 		return err
 	}
-	_ = free.Close()
-	b.target.dependency.Store(&fasthttp.HostClient{Addr: free.Addr().String(), MaxConns: 4096, MaxConnWaitTimeout: 5 * time.Second})
-	cmd, err := b.run(fmt.Sprintf(longScenario, free.Addr(), b.target.url, length/4, length/2), "--html", filepath.Join(b.dir, "report.html"))
+	proxy := "127.0.0.1:" + port
+	b.target.dependency.Store(&fasthttp.HostClient{Addr: proxy, MaxConns: 4096, MaxConnWaitTimeout: 5 * time.Second})
+	cmd, err := b.run(fmt.Sprintf(longScenario, proxy, b.target.url, length/4, length/2), "--html", filepath.Join(b.dir, "report.html"))
 	if err != nil {
 		return err
 	}

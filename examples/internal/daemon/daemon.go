@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -104,22 +103,4 @@ func (p *Process) Stop() {
 		_ = p.cmd.Process.Kill()
 		<-p.exited
 	}
-}
-
-var given sync.Map
-
-// FreeAddr returns a loopback address that nothing listens on, and its port. It never gives the same one twice.
-func FreeAddr(t testing.TB) (addr, port string) {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	addr = listener.Addr().String()
-	if _, taken := given.LoadOrStore(addr, true); taken {
-		return FreeAddr(t)
-	}
-	_, port, _ = net.SplitHostPort(addr)
-	return addr, port
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
 	"github.com/chaos/chaos/faultproxy"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 const site = `
@@ -26,7 +27,7 @@ const site = `
 // startNginx returns its address and the folder that it serves, which holds "file".
 func startNginx(t *testing.T, locations string) (addr, dir string) {
 	e2e.Require(t, "curl")
-	addr, _ = daemon.FreeAddr(t)
+	addr, _ = porttest.Reserve(t)
 	dir = t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "file"), noise(2_000_000), 0o600))
 	daemon.Nginx(t, dir, fmt.Sprintf("server { listen %s; root .; client_max_body_size 0; %s }", addr, locations)).AwaitPort(addr)

@@ -14,6 +14,7 @@ import (
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
 	"github.com/chaos/chaos/faultproxy"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 func postgresURL(addr string) string { return "postgres://app@" + addr + "/postgres?sslmode=disable" }
@@ -29,7 +30,7 @@ func connectPostgres(t *testing.T, addr string) *pgx.Conn {
 func TestPostgres(t *testing.T) {
 	t.Parallel()
 	e2e.Require(t, "pg_isready")
-	addr, port := daemon.FreeAddr(t)
+	addr, port := porttest.Reserve(t)
 	server := daemon.Start(t, exec.Command("sh", "../postgres/postgres.sh", port))
 	server.Await(func() error {
 		return exec.Command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "app", "-d", "postgres").Run()

@@ -14,6 +14,7 @@ import (
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
 	"github.com/chaos/chaos/faultproxy"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 func connectRedis(t *testing.T, addr string) *redis.Client {
@@ -27,7 +28,7 @@ func connectRedis(t *testing.T, addr string) *redis.Client {
 func TestRedis(t *testing.T) {
 	t.Parallel()
 	e2e.Require(t, "redis-server")
-	addr, port := daemon.FreeAddr(t)
+	addr, port := porttest.Reserve(t)
 	daemon.Start(t, exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir())).AwaitPort(addr)
 	direct := connectRedis(t, addr)
 	proxy := start(t, faultproxy.Config{Upstream: "tcp://" + addr})

@@ -12,13 +12,13 @@ import (
 
 	client "github.com/Shopify/toxiproxy/v2/client"
 
-	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 func TestGoSuiteWithConfigFile(t *testing.T) {
 	onBoth(t, func(t *testing.T, program string) {
-		listen, _ := daemon.FreeAddr(t)
+		listen, _ := porttest.Reserve(t)
 		up, config := upstream(t, echo), filepath.Join(t.TempDir(), "toxiproxy.json")
 		must(t, os.WriteFile(config, fmt.Appendf(nil, `[{"name": "db", "listen": %q, "upstream": %q}]`, listen, up), 0o600))
 		api := client.NewClient(serve(t, program, "-config", config))
@@ -50,7 +50,8 @@ func TestNodeSuite(t *testing.T) {
 		e2e.Missing(t, "run `npm ci` in examples/interop/toxiproxy/node")
 	}
 	onBoth(t, func(t *testing.T, program string) {
-		cmd := exec.CommandContext(t.Context(), "node", "node/suite.js", serve(t, program), upstream(t, echo))
+		listen, _ := porttest.Reserve(t)
+		cmd := exec.CommandContext(t.Context(), "node", "node/suite.js", serve(t, program), upstream(t, echo), listen)
 		if output, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("%v:\n%s", err, output)
 		}

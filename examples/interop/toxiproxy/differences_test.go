@@ -12,6 +12,7 @@ import (
 	client "github.com/Shopify/toxiproxy/v2/client"
 
 	"github.com/chaos/chaos/examples/internal/daemon"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 func TestWhereChaosDiffers(t *testing.T) {
@@ -63,7 +64,7 @@ func TestWhereChaosDiffers(t *testing.T) {
 
 func TestGoClientSendsTheTokenInItsURL(t *testing.T) {
 	t.Parallel()
-	addr, port := daemon.FreeAddr(t)
+	addr, port := porttest.Reserve(t)
 	cmd := exec.Command(standIn(t), "-port", port)
 	cmd.Env = []string{"CHAOS_TOKEN=a-token-for-the-suite"}
 	daemon.Start(t, cmd).AwaitPort(addr)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chaos/chaos/examples/internal/daemon"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 // conversation has one request a line. @a, @b and @c are free addresses, and @up is one that is in use.
@@ -98,7 +98,7 @@ var ownWords = regexp.MustCompile(`"Logger":\{\},|(bad request body: )(?:\\.|[^"
 func converse(t *testing.T, api, up string) (answers []string) {
 	names, addresses := []string{"@up", up}, []string{up, "@up"}
 	for _, name := range []string{"@a", "@b", "@c"} {
-		addr, _ := daemon.FreeAddr(t)
+		addr, _ := porttest.Reserve(t)
 		names, addresses = append(names, name, addr), append(addresses, addr, name)
 	}
 	for line := range strings.Lines(strings.TrimSpace(conversation)) {

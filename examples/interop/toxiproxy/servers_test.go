@@ -13,6 +13,7 @@ import (
 
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 func TestMain(m *testing.M) { e2e.Main(m) }
@@ -43,7 +44,7 @@ func standIn(t *testing.T) string {
 
 // serve starts either program with the same flags, and returns the URL of its API.
 func serve(t *testing.T, program string, flags ...string) string {
-	addr, port := daemon.FreeAddr(t)
+	addr, port := porttest.Reserve(t)
 	cmd := exec.Command(program, append([]string{"-host", "127.0.0.1", "-port=" + port, "-seed", "1", "-proxy-metrics"}, flags...)...)
 	cmd.Env = []string{"LOG_LEVEL=error"}
 	daemon.Start(t, cmd).AwaitPort(addr)

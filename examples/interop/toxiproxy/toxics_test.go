@@ -12,7 +12,7 @@ import (
 
 	client "github.com/Shopify/toxiproxy/v2/client"
 
-	"github.com/chaos/chaos/examples/internal/daemon"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 const delay = 200 * time.Millisecond
@@ -20,7 +20,8 @@ const delay = 200 * time.Millisecond
 type attributes = client.Attributes
 
 func create(t *testing.T, api, upstream string) *client.Proxy {
-	proxy, err := client.NewClient(api).CreateProxy(upstream, "127.0.0.1:0", upstream)
+	listen, _ := porttest.Reserve(t)
+	proxy, err := client.NewClient(api).CreateProxy(upstream, listen, upstream)
 	must(t, err)
 	return proxy
 }
@@ -179,7 +180,7 @@ var behaviours = map[string]func(t *testing.T, proxy *client.Proxy, open net.Con
 		wantClosed(t, open)
 	},
 	"an upstream that is down closes the caller": func(t *testing.T, proxy *client.Proxy, _ net.Conn) {
-		proxy.Upstream, _ = daemon.FreeAddr(t)
+		proxy.Upstream, _ = porttest.Reserve(t)
 		must(t, proxy.Save())
 		wantClosed(t, dial(t, proxy.Listen))
 	},

@@ -12,4 +12,7 @@ func Abandoned(_ net.Conn, sawEOF bool) bool { return sawEOF }
 
 func setBacklog(net.Listener, int) error { return errors.ErrUnsupported }
 
-func reserve(net.Addr) (release func()) { return func() {} }
+func stopListening(*net.TCPListener) {}
+
+// Reserve guards a closed port only on Linux.
+func Reserve(string) (release func()) { return func() {} }

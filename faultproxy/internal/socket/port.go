@@ -66,6 +66,11 @@ func (p *Port) startAccepting() {
 	}()
 }
 
+func (p *Port) stopAccepting(listener *net.TCPListener) {
+	_ = listener.SetDeadline(Past)
+	<-p.stopped
+}
+
 // Set changes the mode.
 func (p *Port) Set(mode Mode) error {
 	switch {
@@ -73,7 +78,7 @@ func (p *Port) Set(mode Mode) error {
 		return nil
 	case mode == Refusing:
 		_ = p.Close() // the descriptor is gone either way
-		p.mode, p.release = Refusing, reserve(p.listener.Addr())
+		p.mode, p.release = Refusing, Reserve(p.listener.Addr().String())
 		return nil
 	case p.mode == Ignoring:
 		return p.unplug()
@@ -96,8 +101,7 @@ func (p *Port) plug() error {
 	if err := setBacklog(p.listener, 0); err != nil {
 		return err
 	}
-	_ = p.listener.(*net.TCPListener).SetDeadline(Past)
-	<-p.stopped
+	p.stopAccepting(p.listener.(*net.TCPListener))
 	p.mode = Ignoring
 	conn, err := net.DialTimeout("tcp", p.listener.Addr().String(), 250*time.Millisecond)
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
@@ -125,6 +129,10 @@ func (p *Port) Close() error {
 	defer p.release()
 	if p.mode == Refusing {
 		return nil
+	}
+	if tcp, ok := p.listener.(*net.TCPListener); ok {
+		p.stopAccepting(tcp)
+		stopListening(tcp)
 	}
 	err := p.listener.Close()
 	<-p.stopped

@@ -3,6 +3,7 @@ package socket
 import (
 	"errors"
 	"net"
+	"net/netip"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,16 +22,23 @@ func setBacklog(listener net.Listener, backlog int) error {
 	return errors.Join(err, failure)
 }
 
-// reserve binds addr without listening, so that the kernel refuses connections but gives the port to nobody else.
+// stopListening frees the port at once. Close alone does not: a child that is being started has a copy of the socket.
+func stopListening(listener *net.TCPListener) {
+	raw, _ := listener.SyscallConn() // fails only for a nil listener
+	_ = raw.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_RDWR) })
+}
+
+// Reserve binds addr without listening, so that the kernel refuses connections but does not hand the port out as a free one.
 // If that fails the port is merely unguarded.
-func reserve(addr net.Addr) (release func()) {
-	tcp, ok := addr.(*net.TCPAddr)
-	if !ok {
+func Reserve(addr string) (release func()) {
+	parsed, err := netip.ParseAddrPort(addr)
+	if err != nil {
 		return func() {}
 	}
-	family, local := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{Port: tcp.Port, Addr: tcp.AddrPort().Addr().As16()})
-	if ip := tcp.IP.To4(); ip != nil {
-		family, local = unix.AF_INET, &unix.SockaddrInet4{Port: tcp.Port, Addr: [4]byte(ip)}
+	ip, port := parsed.Addr(), int(parsed.Port())
+	family, local := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{Port: port, Addr: ip.As16()})
+	if ip.Is4() {
+		family, local = unix.AF_INET, &unix.SockaddrInet4{Port: port, Addr: ip.As4()}
 	}
 	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {

@@ -1,11 +1,11 @@
-// node suite.js API_URL ECHO_ADDRESS
+// node suite.js API_URL ECHO_ADDRESS FREE_ADDRESS
 const assert = require("node:assert/strict");
 const { once } = require("node:events");
 const net = require("node:net");
 const { test } = require("node:test");
 const { Toxiproxy } = require("toxiproxy-node-client");
 
-const [url, upstream] = process.argv.slice(2);
+const [url, upstream, listen] = process.argv.slice(2);
 const api = new Toxiproxy(url);
 
 async function ping(proxy) {
@@ -34,7 +34,7 @@ test("a toxic is added, updated and removed", { timeout: 30_000 }, async () => {
 });
 
 test("reset brings back a proxy that was broken and disabled", { timeout: 30_000 }, async () => {
-  const { cache } = await api.populate([{ name: "cache", listen: "127.0.0.1:0", upstream }]);
+  const { cache } = await api.populate([{ name: "cache", listen, upstream }]);
   await cache.addToxic({ name: "rst", type: "reset_peer", stream: "upstream", toxicity: 1, attributes: { timeout: 0 } });
   await assert.rejects(ping(cache), { code: "ECONNRESET" });
   await cache.update({ enabled: false, listen: cache.listen, upstream });

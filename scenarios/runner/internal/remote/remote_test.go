@@ -16,6 +16,7 @@ import (
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/faultproxy"
 	"github.com/chaos/chaos/faultproxy/control"
+	"github.com/chaos/chaos/internal/ports/porttest"
 	"github.com/chaos/chaos/scenarios"
 	"github.com/chaos/chaos/scenarios/runner/internal/record"
 	"github.com/chaos/chaos/scenarios/runner/internal/redact"
@@ -102,10 +103,10 @@ func cluster(t *testing.T) (pods map[string]sidecar, remote scenarios.Remote, li
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "kubectl"), []byte("#!/bin/sh\ncat \"$(dirname \"$0\")/pods\"\n"), 0o700))
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
-	pods, port, ips := map[string]sidecar{}, "0", map[string]string{"a": "127.0.0.21", "b": "127.0.0.22", "c": "127.0.0.23"}
+	_, port := porttest.Reserve(t)
+	pods, ips := map[string]sidecar{}, map[string]string{"a": "127.0.0.21", "b": "127.0.0.22", "c": "127.0.0.23"}
 	for name, ip := range ips {
 		pods[name] = startSidecar(t, net.JoinHostPort(ip, port))
-		port = pods[name].URL()[strings.LastIndex(pods[name].URL(), ":")+1:]
 	}
 	number, err := strconv.Atoi(port)
 	must(t, err)

@@ -38,6 +38,7 @@ func (r *Reservations) Reserve(host string) (string, error) {
 			continue
 		}
 		r.claims = append(r.claims, claim)
+		stopListening(trial.(*net.TCPListener))
 		return strconv.Itoa(port), trial.Close()
 	}
 	return "", fmt.Errorf("found no free port: %w", err)
