@@ -21,8 +21,9 @@ type attributes = client.Attributes
 
 func create(t *testing.T, api, upstream string) *client.Proxy {
 	listen, _ := porttest.Reserve(t)
-	proxy, err := client.NewClient(api).CreateProxy(upstream, listen, upstream)
+	proxy, err := client.NewClient(api).CreateProxy(listen, listen, upstream)
 	must(t, err)
+	t.Cleanup(func() { _ = proxy.Delete() }) // before its name and port are free for another; the test may have done so
 	return proxy
 }
 
