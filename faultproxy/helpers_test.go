@@ -70,9 +70,9 @@ func (r *rig) await(stage faultproxy.Stage, nth int) Call {
 	r.t.Helper()
 	for timeout := time.After(patience); ; {
 		r.mu.Lock()
-		events, changed := r.events, r.changed
+		changed := r.changed
 		r.mu.Unlock()
-		matching := slices.DeleteFunc(slices.Clone(events), func(c Call) bool { return c.Stage != stage })
+		matching := r.reached(stage)
 		if len(matching) >= nth {
 			return matching[nth-1]
 		}
@@ -82,6 +82,12 @@ func (r *rig) await(stage faultproxy.Stage, nth int) Call {
 			r.t.Fatalf("%d calls reached the stage %s, want %d", len(matching), stage, nth)
 		}
 	}
+}
+
+func (r *rig) reached(stage faultproxy.Stage) []Call {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.events), func(c Call) bool { return c.Stage != stage })
 }
 
 // ended returns the nth call to end, and checks its outcome.

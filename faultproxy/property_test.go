@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"iter"
 	"math/rand/v2"
 	"net/http"
 	"sync"
@@ -66,10 +67,22 @@ func underChurn(t *testing.T, r *rig, seed byte, raw bool, transfer func(data []
 	}
 }
 
+// seeds yields at least that many seeds, and more until enough held calls were released: timing decides which faults a transfer meets.
+func seeds(r *rig, atLeast byte, releases int) iter.Seq[byte] {
+	return func(yield func(byte) bool) {
+		for seed := range byte(100) {
+			if seed >= atLeast && len(r.reached(faultproxy.Released)) >= releases || !yield(seed) {
+				return
+			}
+		}
+		r.await(faultproxy.Released, releases)
+	}
+}
+
 func TestChangingFaultsLosesNoByteOnTCP(t *testing.T) {
 	t.Parallel()
 	r := start(t, echoServer(t))
-	for seed := range byte(12) {
+	for seed := range seeds(r, 12, 10) {
 		client := r.dial()
 		underChurn(t, r, seed, true, func(data []byte) ([]byte, error) {
 			go func() {
@@ -84,7 +97,6 @@ func TestChangingFaultsLosesNoByteOnTCP(t *testing.T) {
 			return io.ReadAll(client)
 		})
 	}
-	r.await(faultproxy.Released, 10)
 }
 
 func TestChangingFaultsLosesNoByteOnHTTP(t *testing.T) {
@@ -95,7 +107,7 @@ func TestChangingFaultsLosesNoByteOnHTTP(t *testing.T) {
 			_, _ = w.Write(body)
 		}).config(scheme))
 		client := r.client(http2)
-		for seed := range byte(4) {
+		for seed := range seeds(r, 4, 1) {
 			underChurn(t, r, seed, false, func(data []byte) ([]byte, error) {
 				answer, err := client.Post(r.URL(), "", bytes.NewReader(data))
 				if err != nil {
@@ -105,7 +117,6 @@ func TestChangingFaultsLosesNoByteOnHTTP(t *testing.T) {
 				return io.ReadAll(answer.Body)
 			})
 		}
-		r.await(faultproxy.Released, 1)
 	})
 }
 
