@@ -4,8 +4,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"os/exec"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -54,16 +52,7 @@ func TestADisabledProxyKeepsItsPortUntilItIsRemoved(t *testing.T) {
 func TestAProxyRestartsWhileProgramsAreBeingStarted(t *testing.T) {
 	r := newRig(t, Options{})
 	spec := r.addDB()
-	var starting sync.WaitGroup
-	t.Cleanup(starting.Wait)
-	starting.Go(func() {
-		for t.Context().Err() == nil {
-			if err := exec.Command("true").Run(); err != nil {
-				t.Error(err)
-				return
-			}
-		}
-	})
+	porttest.KeepStartingPrograms(t)
 	for range 1000 {
 		r.setDisabled(spec, true)
 		if _, err := net.Dial("tcp", spec.Config.Listen); !errors.Is(err, syscall.ECONNREFUSED) {

@@ -2,12 +2,11 @@ package ports_test
 
 import (
 	"net"
-	"os/exec"
 	"strconv"
-	"sync"
 	"testing"
 
 	"github.com/chaos/chaos/internal/ports"
+	"github.com/chaos/chaos/internal/ports/porttest"
 )
 
 func reserve(t *testing.T, r *ports.Reservations) string {
@@ -33,16 +32,7 @@ func TestNeitherTheSystemNorAnotherRunGetsAReservedPort(t *testing.T) {
 }
 
 func TestAReservedPortIsFreeWhileProgramsAreBeingStarted(t *testing.T) {
-	var starting sync.WaitGroup
-	t.Cleanup(starting.Wait)
-	starting.Go(func() {
-		for t.Context().Err() == nil {
-			if err := exec.Command("true").Run(); err != nil {
-				t.Error(err)
-				return
-			}
-		}
-	})
+	porttest.KeepStartingPrograms(t)
 	for range 3000 {
 		var run ports.Reservations
 		listener, err := net.Listen("tcp", "127.0.0.1:"+reserve(t, &run))
