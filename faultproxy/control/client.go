@@ -98,6 +98,11 @@ func (c *Client) open(ctx context.Context, method, path string, body any) (io.Re
 	if err != nil {
 		return nil, err
 	}
+	if body != nil {
+		// Chunked, because a Go reverse proxy reads a sized body once more after passing it on. If the answer has
+		// begun by then, that read fails and the proxy drops the connection, and with it a lease.
+		request.ContentLength = -1
+	}
 	request.Header.Set("Content-Type", "application/json")
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)

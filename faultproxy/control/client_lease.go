@@ -223,9 +223,9 @@ func (l *Lease) follow(events *json.Decoder, observer func(faultproxy.Call)) err
 		var next event
 		switch err := events.Decode(&next); {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-			return errors.New("its stream of calls broke off")
+			return errors.New(brokeOff)
 		case err != nil:
-			return fmt.Errorf("its stream of calls broke off: %w", err)
+			return fmt.Errorf("%s: %w", brokeOff, err)
 		case next.End != "":
 			return errors.New(next.End)
 		case next.Call == nil:

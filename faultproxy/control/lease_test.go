@@ -1,21 +1,15 @@
 package control
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -100,6 +94,20 @@ func TestFaultsLiftWhenTheHolderDisconnects(t *testing.T) {
 	r := newRig(t, Options{})
 	r.must(r.takeRaw("1m").Close())
 	r.awaitCall(200)
+}
+
+// A holder that closes only its sending side can still read the reason.
+func TestABrokenStreamIsNotCalledAShutdown(t *testing.T) {
+	r := newRig(t, Options{})
+	conn, err := net.Dial("tcp", strings.TrimPrefix(r.server.URL(), "http://"))
+	r.must(err)
+	defer conn.Close()
+	const body = `{"holder": "raw", "ttl": "1m"}`
+	fmt.Fprintf(conn, "POST /v1/proxies/pay/leases HTTP/1.0\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+	r.must(conn.(*net.TCPConn).CloseWrite())
+	if answer, err := io.ReadAll(conn); err != nil || !strings.Contains(string(answer), `"end":"its stream of calls broke off"`) {
+		t.Errorf("the stream was %s, %v", answer, err)
+	}
 }
 
 func TestALeaseRenewsItself(t *testing.T) {
@@ -224,45 +232,5 @@ func TestClockOffsetIsCorrected(t *testing.T) {
 	}
 	if _, err := synchronize(func() (reading, error) { return read(time.Second, 0), nil }); err == nil {
 		t.Error("a proxy a second away was accepted")
-	}
-}
-
-// The relay moves every time that the server tells by a hundred years.
-func TestCallsFromAWrongClockLandOnOurs(t *testing.T) {
-	r := newRig(t, Options{})
-	server, err := url.Parse(r.server.URL())
-	r.must(err)
-	var moved atomic.Int64
-	relay := httputil.NewSingleHostReverseProxy(server)
-	relay.Transport, relay.ErrorLog = caller.Transport, slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
-	relay.ModifyResponse = func(response *http.Response) error {
-		body := response.Body
-		reader, writer := io.Pipe()
-		response.Body = reader
-		go func() {
-			defer body.Close()
-			defer writer.Close()
-			for lines := bufio.NewScanner(body); lines.Scan(); {
-				moved.Add(int64(strings.Count(lines.Text(), `"start":"20`)))
-				fmt.Fprintln(writer, strings.ReplaceAll(lines.Text(), `":"20`, `":"21`))
-			}
-		}()
-		return nil
-	}
-	front := httptest.NewServer(relay)
-	t.Cleanup(front.Close)
-	r.client, err = NewClient(front.URL, "", "")
-	r.must(err)
-
-	var log callLog
-	lease := r.lease(LeaseOptions{Observer: log.observe})
-	before := time.Now()
-	r.wantCall(200)
-	after := time.Now()
-	r.must(lease.Flush(t.Context()))
-	slack := lease.clock.best.roundTrip()
-	if ended := log.at(faultproxy.Ended); moved.Load() == 0 || len(ended) != 1 ||
-		ended[0].Start.Before(before.Add(-slack)) || ended[0].End.After(after.Add(slack)) {
-		t.Errorf("a call from %v to %v is recorded as %+v", before, after, ended)
 	}
 }

@@ -27,6 +27,8 @@ const (
 // ErrUnprotected is returned by [Serve] for an address beyond loopback with neither Token nor Open.
 var ErrUnprotected = errors.New("anyone who can reach this address could break traffic")
 
+var errShuttingDown = errors.New(shuttingDown)
+
 // Options say how a [Server] listens, and whom it obeys.
 type Options struct {
 	// Addr is a host:port. Empty means [DefaultAddr]. Any but loopback needs Token or Open.
@@ -49,7 +51,7 @@ type Options struct {
 type Server struct {
 	http *http.Server
 	url  string
-	stop context.CancelFunc
+	stop context.CancelCauseFunc
 	done chan error
 }
 
@@ -70,7 +72,7 @@ func Serve(registry *Registry, o Options) (*Server, error) {
 	if o.TLS != nil {
 		listener, scheme = tls.NewListener(listener, o.TLS), "https://"
 	}
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancelCause(context.Background())
 	s := &Server{url: scheme + bound.Addr().String(), stop: stop, done: make(chan error, 1)}
 	s.http = &http.Server{
 		Handler:        protect(o, routes(registry, o)),
@@ -94,7 +96,7 @@ func (s *Server) Done() <-chan error { return s.done }
 
 // Close ends every stream and lease, and stops serving. The proxies go on.
 func (s *Server) Close() error {
-	s.stop()
+	s.stop(errShuttingDown)
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	if s.http.Shutdown(ctx) != nil {

@@ -2,13 +2,17 @@ package control
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"time"
 )
 
 // batchDelay lets calls gather between writes, which costs both sides far less than a write for each.
 const batchDelay = 10 * time.Millisecond
+
+const brokeOff = "its stream of calls broke off"
 
 func (a api) watchCalls(w http.ResponseWriter, r *http.Request) error {
 	var (
@@ -85,7 +89,11 @@ func stream(w http.ResponseWriter, r *http.Request, first event, calls *feed) {
 		case <-calls.ready:
 			time.Sleep(batchDelay)
 		case <-r.Context().Done():
-			calls.end(shuttingDown) // if it was the reader that left, nobody reads this
+			if errors.Is(context.Cause(r.Context()), errShuttingDown) {
+				calls.end(shuttingDown)
+			} else {
+				calls.end(brokeOff)
+			}
 		}
 	}
 }
