@@ -44,8 +44,10 @@ func TestTunnelsAreFaultedByHost(t *testing.T) {
 
 	r.set(Fault{Drop: faultproxy.Reset, Match: &faultproxy.Match{Host: sick.Listener.Addr().String()}})
 	equal(t, "the open tunnel's method", r.ended(1, faultproxy.Dropped).Method, "CONNECT")
+	client.CloseIdleConnections() // or it may try the dead tunnel, before it has seen the reset
 	_, err := tryFetch(client, sick.URL)
 	failsWith(t, err, "reset")
+	r.ended(2, faultproxy.Dropped)
 	equal(t, "body from the other host", must(tryFetch(client, well.URL)), "HTTP/2.0")
 }
 

@@ -102,6 +102,17 @@ func (r *rig) ended(nth int, outcome faultproxy.Outcome) Call {
 
 func (r *rig) dial() *peer { return dial(r.t, r.Addr()) }
 
+// expectTurnedAway requires a new connection to end at once. A reset can come before the dial has returned.
+func (r *rig) expectTurnedAway(how faultproxy.Drop) {
+	r.t.Helper()
+	conn, err := net.Dial("tcp", r.Addr())
+	if how == faultproxy.Reset && errors.Is(err, syscall.ECONNRESET) {
+		return
+	}
+	check(r.t, err)
+	newPeer(r.t, conn).expectEnd(how)
+}
+
 // client speaks HTTP/1.1, or HTTP/2 alone, and trusts the proxy.
 func (r *rig) client(http2 bool) *http.Client {
 	transport := &http.Transport{Protocols: new(http.Protocols), DisableCompression: true}

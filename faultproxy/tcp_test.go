@@ -79,8 +79,7 @@ func TestTCPDrop(t *testing.T) {
 		r.set(Fault{Drop: how})
 		pooled.expectEnd(how)
 		server.expectEnd(how)
-		fresh := r.dial()
-		fresh.expectEnd(how)
+		r.expectTurnedAway(how)
 		equal(t, "the new connection reached the upstream", !r.ended(2, faultproxy.Dropped).Forwarded.IsZero(), false)
 
 		_, client, server := connect(t, at(faultproxy.AtResponse, Fault{Drop: how}))
@@ -97,9 +96,9 @@ func TestUnreachableTCPUpstream(t *testing.T) {
 	config.CloseOnUnreachable = true
 	closing := start(t, config)
 	check(t, upstream.Close())
-	r.dial().expectEnd(faultproxy.Reset)
+	r.expectTurnedAway(faultproxy.Reset)
 	equal(t, "hits", len(r.ended(1, faultproxy.UpstreamError).Hits), 0)
-	closing.dial().expectEnd(faultproxy.Close)
+	closing.expectTurnedAway(faultproxy.Close)
 }
 
 func TestTCPTruncateSpansChunks(t *testing.T) {
