@@ -32,8 +32,8 @@ func TestNothingIsInjectedIntoAnUnhealthyTarget(t *testing.T) {
 	}
 }
 
+// Not parallel, since its rate would starve the other tests.
 func TestNoFaultHitsARequestOfTheBaseline(t *testing.T) {
-	t.Parallel()
 	file := load(t, strings.Replace(inFront, "100/s", "2000/s", 1)+`phases: [{for: 100ms}, {for: 10ms, faults: [{error: 503}]}]`, serve(t, healthy))
 	for range 5 {
 		h := runner.Run(t.Context(), file, runner.Options{})
@@ -237,11 +237,15 @@ func TestABusyPortIsNamed(t *testing.T) {
 
 func TestAGuardTripsWhileRequestsAreBlocked(t *testing.T) {
 	t.Parallel()
-	h := runner.Run(t.Context(), load(t, strings.Replace(inFront, "rate: 100/s", "timeout: 5m", 1)+`
-abort_if: [{p99: 2s}]
-phases: [{for: 1s}, {for: 10m, faults: [{hang: true}]}]
-`, serve(t, healthy)), runner.Options{})
-	wantEnding(t, h, history.Aborted, "longer than the p99 of 2s")
+	// A session skips the baseline, in which a busy machine could trip the guard before the fault.
+	session := start(t, load(t, strings.Replace(inFront, "rate: 100/s", "timeout: 5m", 1)+`
+abort_if: [{p99: 200ms}]
+phases: [{name: stuck, for: 10m, faults: [{hang: true}]}]
+`, serve(t, healthy)))
+	begin(t, session, "stuck")
+	session.Send(t.Context(), "home") // blocks until the run ends
+	h := session.Close()
+	wantEnding(t, h, history.Aborted, "longer than the p99 of 200ms")
 	if h.Faults[0].End == 0 {
 		t.Error("the fault was not lifted")
 	}
