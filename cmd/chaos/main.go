@@ -30,5 +30,6 @@ func main() {
 			code = exitInconclusive
 		}
 	}
+	exiting.Lock()
 	os.Exit(code)
 }

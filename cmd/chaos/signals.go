@@ -5,10 +5,15 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/chaos/chaos/scenarios/runner"
 )
+
+// exiting is taken by whoever ends the process. KillAll unblocks the run, which could otherwise end it first, with
+// processes still to be killed.
+var exiting sync.Mutex
 
 // interruptible returns a context that the first Ctrl-C, SIGTERM or hang-up cancels. The second ends the process.
 func interruptible() context.Context {
@@ -28,6 +33,7 @@ func interruptible() context.Context {
 		for <-signals == syscall.SIGHUP { // a closing terminal sends it twice
 			continue
 		}
+		exiting.Lock()
 		runner.KillAll()
 		fmt.Fprintln(os.Stderr, "\nchaos: interrupted again; quitting without reports, and without waiting for undo commands")
 		os.Exit(exitInterrupted)
