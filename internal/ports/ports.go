@@ -11,11 +11,15 @@ import (
 
 // The range lies below the ports that systems hand to outgoing connections and to listeners on port 0,
 // since those could take a port while its service is starting, restarting or refusing connections.
+// It lies above 10080, the highest port that browsers and Node's fetch refuse to call.
 const (
-	first    = 10000
-	count    = 10000
-	attempts = 200
+	first      = 10100
+	last       = 19999
+	twinOffset = 10000
+	attempts   = 200
 )
+
+func draw() int { return first + rand.N(last-first+1) }
 
 // Reservations holds ports against other runs, in this process or another.
 type Reservations struct {
@@ -26,10 +30,10 @@ type Reservations struct {
 func (r *Reservations) Reserve(host string) (string, error) {
 	var err error
 	for range attempts {
-		port := first + rand.N(count)
+		port := draw()
 		// A UDP socket on a twin port is the claim: it leaves the port itself free, and vanishes with the process.
 		var claim net.PacketConn
-		if claim, err = net.ListenPacket("udp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port+count))); err != nil {
+		if claim, err = net.ListenPacket("udp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port+twinOffset))); err != nil {
 			continue
 		}
 		var trial net.Listener
