@@ -41,3 +41,19 @@ func TestAStarvedBaselineIsStillBroken(t *testing.T) {
 		t.Error("faults would be injected after a failed baseline")
 	}
 }
+
+// The target's timer may start well before a starved service gets its call out.
+func TestStarvationBeforeACallExplainsAnEarlyHangUp(t *testing.T) {
+	withAndWithoutIDs(t, func(t *testing.T, s *story) {
+		outage(s).every(pace, func(v visit) {
+			if v.n == 0 {
+				givesUpAfter(50 * ms)(v)
+			} else {
+				givesUpAfter(400 * ms)(v)
+			}
+		})
+		check := &TimeoutFires{Calls: toDB, Within: 600 * ms, NotBefore: 300 * ms}
+		s.starve(-time.Second, -500*ms).want(t, check, Fail, "sooner than")
+		s.starve(-250*ms, 0).want(t, check, Inconclusive, "kept the service shop from the CPU")
+	})
+}

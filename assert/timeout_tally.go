@@ -185,6 +185,8 @@ func (t *stallTally) tooSoon(notBefore time.Duration) finding {
 	}
 	t.q.evidence = Evidence{}
 	t.cite(early)
+	// The target's timer may have been running before the call came, so what happened then counts too.
+	t.q.citeSpan(timeline.Span{From: max(early[0].From-notBefore, 0), To: early[0].Early})
 	f := fail("%d of %s to %s were given up sooner than %s, the first after %s. A timeout that short may cut off calls that would succeed.",
 		len(early), say.Count(t.judged, "stalled call"), t.Lane.Proxy.Name, say.Time(notBefore), say.Time(early[0].Early-early[0].From))
 	if excused == len(early) {
