@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// Call is one exchange through a proxy. On a TCP proxy it is one connection.
+// Call is one exchange through a proxy: a request and its answer, or a statement and its result. On a TCP proxy it
+// is one connection.
 type Call struct {
 	// Head tells what was asked. It is never nil. Equal heads are shared: do not change one.
 	*Head `json:"head"`
@@ -29,9 +30,14 @@ type Call struct {
 	// Forwarded means that it was sent to the upstream or the stub.
 	Forwarded bool `json:"forwarded,omitempty"`
 	// Status is what the caller was told and UpstreamStatus what the upstream said; 0 is nothing.
-	// A gRPC code is given as the HTTP status that corresponds to it.
+	// The answer of any other protocol is given as the HTTP status that corresponds to it.
 	Status         int16 `json:"status,omitempty"`
 	UpstreamStatus int16 `json:"upstream_status,omitempty"`
+	// Effect tells whether a write or a commit changed anything, where the upstream's answer shows that.
+	Effect Effect `json:"effect,omitempty"`
+	// Transaction numbers the transactions of its connection from 1. It is 0 outside of one. The writes of a
+	// transaction last only if it has a Commit that was Applied.
+	Transaction uint32 `json:"transaction,omitempty"`
 
 	// Trouble is nil for a call that nothing unusual happened to.
 	Trouble *Trouble `json:"trouble,omitempty"`
@@ -51,7 +57,29 @@ type Head struct {
 	Header http.Header `json:"header,omitempty"`
 	// HeaderLost means that Header was not kept, because the run had used up its memory for heads.
 	HeaderLost bool `json:"header_lost,omitempty"`
+	// Statement takes the place of Method, Host, Path and Header in a call to a database.
+	Statement *Statement `json:"statement,omitempty"`
 }
+
+// Statement is what a database was asked, without its literals and parameters.
+type Statement struct {
+	// Command is its verb in upper case, such as SELECT or INCR.
+	Command string `json:"command,omitempty"`
+	// Shape is its text with ? for each value: "UPDATE stock SET count = ? WHERE id = ?".
+	Shape string `json:"shape"`
+	// Key is the shape of the first key that it names, in a store that has keys: "session:?".
+	Key  string `json:"key,omitempty"`
+	Role Role   `json:"role"`
+}
+
+// Effect tells whether a call changed anything. It is empty where the wire does not tell.
+type Effect string
+
+// The effects of a call.
+const (
+	Applied  Effect = "applied"
+	NoEffect Effect = "none" // it never arrived, was turned away, or met no rows
+)
 
 // Trouble is what faults or the upstream did to a call.
 type Trouble struct {
@@ -63,6 +91,8 @@ type Trouble struct {
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
 	// Error is the cause of an UpstreamError.
 	Error string `json:"error,omitempty"`
+	// Code is the error that a database gave the caller, in its own terms: "40001", "READONLY".
+	Code string `json:"code,omitempty"`
 }
 
 // Hold is a time in which a fault stalled or delayed a call. It ends when the fault lets go or the call ends.
