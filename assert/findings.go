@@ -12,12 +12,12 @@ import (
 )
 
 // findings are the results about the run itself. There is one only for what went wrong.
-func (t *trial) findings(checks int) []Result {
-	results := slices.Concat(t.ending(), t.deaths(), t.misses(), t.failedActions(), t.gaps(), t.overload())
+func (t *trial) findings(expect []Expectation) []Result {
+	results := slices.Concat(t.ending(), t.deaths(), t.misses(), t.failedActions(), t.gaps(), t.overload(), t.leftFailing(expect))
 	for _, leftover := range t.Leftovers {
 		results = append(results, t.about("cleanup", "", t.End, unsure("This could not be undone: %s", leftover)))
 	}
-	if checks == 0 && t.Ending == history.Completed {
+	if len(expect) == 0 && t.Ending == history.Completed {
 		results = append(results, t.about("checks", "", t.End, unsure("The scenario has no checks, so it proves nothing. Add some under a phase's expect.")))
 	}
 	return results

@@ -19,7 +19,7 @@ func Judge(h *history.History, expect []Expectation) Report {
 		}
 		report.Results = append(report.Results, result)
 	}
-	findings := t.findings(len(expect))
+	findings := t.findings(expect)
 	if broken := t.brokenStart(report.Results); broken != nil {
 		for i := range report.Results {
 			if result := &report.Results[i]; result.Verdict == Fail {

@@ -32,6 +32,7 @@ type junitSuite struct {
 	Skipped   int         `xml:"skipped,attr"`
 	Timestamp string      `xml:"timestamp,attr,omitempty"`
 	Cases     []junitCase `xml:"testcase"`
+	Output    string      `xml:"system-out,omitempty"`
 }
 
 type junitCase struct {
@@ -80,6 +81,7 @@ func newJUnitSuite(s Scenario, suiteNames uniqueNames) junitSuite {
 	suite := junitSuite{
 		Name:        suiteNames.take(display.Line(s.Title())),
 		junitCounts: junitCounts{len(s.Checks), tally.Failed, tally.Inconclusive, seconds(s.DurationMS / 1000)},
+		Output:      display.Clean(strings.Join(s.Notes, "\n")),
 	}
 	if !s.Start.IsZero() {
 		suite.Timestamp = s.Start.UTC().Format(time.RFC3339)

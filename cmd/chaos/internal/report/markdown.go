@@ -58,6 +58,14 @@ func writeMarkdownScenario(b *strings.Builder, s Scenario) {
 		fmt.Fprintf(b, "| %s | %s | %s | %s |\n",
 			verdictMarks[check.Verdict], markdownText(check.Phase), markdownText(Label(check)), markdownText(check.Message))
 	}
+	for _, phase := range s.Phases {
+		if !s.Checked(phase.Name) {
+			fmt.Fprintf(b, "| no checks | %s | | %d of %s failed. |\n", markdownText(phase.Name), phase.Errors, display.Count(phase.Requests, "request"))
+		}
+	}
+	for _, note := range s.Notes {
+		fmt.Fprintf(b, "\n%s\n", markdownText(note))
+	}
 	if s.Verdict != assert.Pass && s.Rerun != "" {
 		// An indented block has no fence for the command to close.
 		fmt.Fprintf(b, "\nRepeat with:\n\n    %s\n", strings.ReplaceAll(display.Clean(s.Rerun), "\n", "\n    "))

@@ -31,6 +31,8 @@ type Scenario struct {
 	Reason     string          `json:"reason,omitempty"`
 	Phases     []Phase         `json:"phases,omitempty"`
 	Checks     []assert.Result `json:"checks"`
+	// Notes tell what the run did not look at. They have no part in the verdict.
+	Notes []string `json:"notes,omitempty"`
 	// Leftovers tell what the run changed and could not undo.
 	Leftovers []string `json:"leftovers,omitempty"`
 	// Rerun is the command that repeats the run.
@@ -66,7 +68,34 @@ func Summarize(file string, h *history.History, judged assert.Report) Scenario {
 			Calls: timeline.CallsIn(h, phase.Span),
 		})
 	}
+	if note := s.uncheckedRecovery(h); note != "" {
+		s.Notes = append(s.Notes, note)
+	}
 	return s
+}
+
+// uncheckedRecovery says why a run that disturbed the target does not show that it came back, or returns "".
+func (s Scenario) uncheckedRecovery(h *history.History) string {
+	if h.Ending != history.Completed || len(h.Phases) == 0 {
+		return ""
+	}
+	last := h.Phases[len(h.Phases)-1]
+	acted := slices.ContainsFunc(h.Actions, func(a history.Action) bool { return a.Phase == last.Name })
+	recovers := slices.ContainsFunc(s.Checks, func(r assert.Result) bool {
+		return r.Phase == last.Name && r.Check == assert.Name(&assert.Recovers{})
+	})
+	switch {
+	case len(timeline.Faults(h, last.Name)) > 0, acted && !recovers:
+		return "Recovery was not checked, because the run ends in a fault. Add a last phase without faults that expects recovers."
+	case !last.Baseline && !s.Checked(last.Name):
+		return "Recovery was not checked, because the last phase has no checks. Add recovers to it."
+	}
+	return ""
+}
+
+// Checked reports whether anything was judged in a phase.
+func (s Scenario) Checked(phase string) bool {
+	return slices.ContainsFunc(s.Checks, func(r assert.Result) bool { return r.Phase == phase })
 }
 
 // NotRun is the result of a scenario that never started. It has one inconclusive check, so that no report shows it as green.

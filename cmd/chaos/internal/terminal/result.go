@@ -17,6 +17,9 @@ func (t *Terminal) Result(s report.Scenario) {
 	for _, phase := range s.Phases {
 		lines = append(lines, t.phaseHeading(phase))
 		lines = append(lines, t.checks(s, phase.Name)...)
+		if !s.Checked(phase.Name) {
+			lines = append(lines, t.style.faint.Render("    no checks"))
+		}
 	}
 	for _, name := range phasesNotRun(s) {
 		lines = append(lines, "  "+t.style.bold.Render(display.Line(name))+t.style.faint.Render("  never began"))
@@ -97,6 +100,9 @@ func (t *Terminal) verdict(s report.Scenario) []string {
 		facts += fmt.Sprintf(" in %s, seed %d", display.Duration(display.FromMillis(s.DurationMS)), s.Seed)
 	}
 	lines := []string{"", t.word(s.Verdict) + "  " + facts}
+	for _, note := range s.Notes {
+		lines = append(lines, t.wrap(display.Clean(note), 0))
+	}
 	if s.Verdict != assert.Pass && s.Rerun != "" {
 		lines = append(lines, t.style.faint.Render("Repeat with: ")+display.Clean(s.Rerun))
 	}

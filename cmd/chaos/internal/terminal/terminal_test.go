@@ -57,8 +57,10 @@ Checkout
     INCONCLUSIVE alert_fires Other (shop.yaml:20): No source answered.
     FAIL timeout_fires payments (shop.yaml:21): Gave up after 1s, not within 600ms.
   recovery  4s, 40 requests, p99 10ms
+    no checks
 
 FAIL  1 failed, 1 inconclusive, 1 passed in 10s, seed 7
+Recovery was not checked, because the last phase has no checks. Add recovers to it.
 Repeat with: chaos run shop.yaml --seed 7
 `
 	if b.String() != want {

@@ -1,0 +1,45 @@
+package report
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/history"
+)
+
+func TestReportsSayWhenRecoveryWasNotChecked(t *testing.T) {
+	outage, after := history.Phase{Name: "outage"}, history.Phase{Name: "after"}
+	hang := []history.Fault{{ID: 1, Phase: "outage", Proxy: "db", Description: "hang"}}
+	kill := []history.Action{{Phase: "outage", Kind: "kill", Subject: "db"}}
+	for name, test := range map[string]struct {
+		history.History
+		phase, check, note string
+	}{
+		"it ends in a fault":        {history.History{Phases: []history.Phase{outage}, Faults: hang}, "outage", "responses", "ends in a fault"},
+		"it ends in a kill":         {history.History{Phases: []history.Phase{outage}, Actions: kill}, "outage", "responses", "ends in a fault"},
+		"it recovers from the kill": {history.History{Phases: []history.Phase{outage}, Actions: kill}, "outage", "recovers", ""},
+		"the last phase is empty":   {history.History{Phases: []history.Phase{outage, after}, Faults: hang}, "outage", "responses", "has no checks"},
+		"the last phase is checked": {history.History{Phases: []history.Phase{outage, after}, Faults: hang}, "after", "recovers", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			test.Ending = history.Completed
+			results := []assert.Result{{Phase: test.phase, Check: test.check, Verdict: assert.Pass}}
+			r := New(Summarize("s.yaml", &test.History, assert.Report{Verdict: assert.Pass, Results: results}))
+			if r.Verdict != assert.Pass {
+				t.Errorf("the verdict is %s", r.Verdict)
+			}
+			for _, write := range []func(io.Writer) error{r.WriteJSON, r.WriteJUnit, r.WriteMarkdown} {
+				var out strings.Builder
+				if err := write(&out); err != nil {
+					t.Fatal(err)
+				}
+				noted := strings.Contains(out.String(), "Recovery was not checked")
+				if noted != (test.note != "") || !strings.Contains(out.String(), test.note) {
+					t.Errorf("want the note %q in:\n%s", test.note, &out)
+				}
+			}
+		})
+	}
+}
