@@ -14,6 +14,9 @@ type Call struct {
 	Requests []int `json:"requests,omitempty"`
 	// Conn identifies the caller's connection within its proxy and replica.
 	Conn uint64 `json:"conn"`
+	// Worker is the ID of the process that opened that connection. It is 0 where that is not known, and where the
+	// scenario's services are one process in all.
+	Worker int `json:"worker,omitempty"`
 	// BodyHash is equal for equal bodies.
 	BodyHash uint64 `json:"body_hash,omitempty"`
 	// IdempotencyKey is a hash of that header's value, or 0 without one.

@@ -31,6 +31,10 @@ type History struct {
 	Phases  []Phase  `json:"phases,omitempty"`
 	Faults  []Fault  `json:"faults,omitempty"`
 	Actions []Action `json:"actions,omitempty"`
+	// Workers are the processes that made calls.
+	Workers []Worker `json:"workers,omitempty"`
+	// SerialRuns come after the last phase, in order. Nothing from the start of the first one on belongs to a phase.
+	SerialRuns []SerialRun `json:"serial_runs,omitempty"`
 
 	// Requests are in the order of their IDs, which is only roughly the order of Due.
 	Requests []Request `json:"requests,omitempty"`
@@ -82,6 +86,31 @@ type Phase struct {
 	Baseline bool          `json:"baseline,omitempty"`
 	// Unfinished marks the running phase, and one that the end of the run cut off.
 	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+// SerialRun repeats the faults of a phase while requests are sent one at a time, so that each call has only one
+// request that can have made it. It is no part of the scenario's load.
+type SerialRun struct {
+	// Name is what its own records in History.Faults give as their Phase. No phase has that name.
+	Name string `json:"name"`
+	// Phase is the phase whose faults it repeats.
+	Phase string `json:"phase"`
+	// Start is when the runner began to wait for the target to be healthy again.
+	Start Time `json:"start"`
+	// Healthy is the time just before the faults, in which requests went one at a time and all were served.
+	Healthy Span `json:"healthy,omitzero"`
+	// Faulted is the time in which the faults were in place. It is zero if they never were.
+	Faulted Span `json:"faulted,omitzero"`
+	// Skipped tells why the faults were not repeated, as a clause: "the phase has actions".
+	Skipped string `json:"skipped,omitempty"`
+}
+
+// Worker is a process of a local service.
+type Worker struct {
+	// ID is its position in History.Workers, counted from 1.
+	ID      int    `json:"id"`
+	Service string `json:"service"`
+	PID     int    `json:"pid"`
 }
 
 // Proxy describes one of the scenario's proxies.
