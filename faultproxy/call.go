@@ -1,9 +1,14 @@
 package faultproxy
 
-import "time"
+import (
+	"time"
 
-// Call is a snapshot of one HTTP exchange or, on TCP, one connection. A TLS handshake that a fault hit is also a
-// call, with no Method. Times are zero for what has not happened. Its slices are shared and must not be changed.
+	"github.com/chaos/chaos/faultproxy/internal/wire"
+)
+
+// Call is a snapshot of one HTTP exchange, one statement to a database or, on TCP, one connection. A TLS handshake
+// that a fault hit is also a call, with no Method. Times are zero for what has not happened. Its slices are shared
+// and must not be changed.
 type Call struct {
 	ID       uint64   `json:"id"`              // from 1, unique within the proxy
 	Stage    Stage    `json:"stage"`           // the latest thing that happened
@@ -15,6 +20,8 @@ type Call struct {
 	Host   string `json:"host,omitzero"`   // as the caller asked for it
 	Path   string `json:"path,omitzero"`   // with the query, as sent
 	Header Header `json:"header,omitzero"` // the request's; it may hold credentials
+	// Statement takes the place of the four fields above in a call to a database.
+	Statement *Statement `json:"statement,omitzero"`
 	// BodyHash is a hash of the request body, the same in every process. It is 0 if the body is empty or was not read to its end.
 	BodyHash uint64 `json:"body_hash,omitzero,string"`
 	// Markers are the distinct tokens in the request's head and body that start with [Config.Marker], in lower case: up
@@ -35,6 +42,13 @@ type Call struct {
 	BytesUp        int64         `json:"bytes_up,omitzero"`        // of body, or on TCP all, from the caller
 	BytesDown      int64         `json:"bytes_down,omitzero"`      // of body, or on TCP all, to the caller
 
+	// A database's answer is given in Status as the HTTP status that corresponds to it. ErrorCode is its error in
+	// its own terms, such as "40001". Effect is "applied" or "none" where it shows whether a write changed anything.
+	ErrorCode string `json:"error_code,omitzero"`
+	Effect    string `json:"effect,omitzero"`
+	// Unseen tells why calls may from now on go round the proxy, or pass it unread.
+	Unseen string `json:"unseen,omitzero"`
+
 	Outcome Outcome `json:"outcome,omitzero"` // empty until it ends
 	Cause   string  `json:"cause,omitzero"`   // what went wrong, for UpstreamError and Rejected
 
@@ -43,6 +57,19 @@ type Call struct {
 	// Holds lists the times when a fault kept the call waiting, in order. Only the last can be open, and it is the
 	// subject of the stages Held and Released. A connection keeps its latest 32.
 	Holds []Hold `json:"holds,omitzero"`
+}
+
+// Statement is what a database was asked, without its literals and parameters.
+type Statement struct {
+	Command string `json:"command,omitzero"` // its verb in upper case, such as SELECT or INCR
+	Shape   string `json:"shape"`            // its text with ? for each value
+	Key     string `json:"key,omitzero"`     // the shape of its first key, such as session:?
+	// Role is "read", "write", "idempotent_write", "commit", "wait", "login" or "housekeeping".
+	Role string `json:"role"`
+	// Transaction numbers the transactions of its connection from 1. It is 0 outside of one.
+	Transaction uint32 `json:"transaction,omitzero"`
+
+	request *wire.Request // for Match; nil in a call that came from another process
 }
 
 // Stage is a point in a call's life at which the observer hears of it.

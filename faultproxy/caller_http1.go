@@ -162,7 +162,7 @@ func (c *http1Caller) intercept(to destination) {
 	s.conn = socket.Buffered{Conn: s.conn, Reader: c.reader}
 	if first, err := c.reader.Peek(1); err == nil && first[0] == tlsHandshakeRecord {
 		to.secure = true
-		if err := s.handshake(to.addr); err != nil {
+		if err := s.handshake(to.addr, httpALPN...); err != nil {
 			s.cut(endingOf(s.ctx, err))
 			return
 		}

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"strconv"
 
 	"github.com/chaos/chaos/faultproxy/internal/keyed"
+	"github.com/chaos/chaos/faultproxy/internal/wire"
 )
 
 // Config describes a proxy. It needs exactly one of Upstream, Stub and Forward.
@@ -42,40 +42,6 @@ type Config struct {
 	CloseOnUnreachable bool `yaml:"-"`
 }
 
-// Protocol is what a proxy or a call speaks.
-type Protocol string
-
-// The protocols. Only a call is ever GRPC.
-const (
-	TCP   Protocol = "tcp"
-	HTTP  Protocol = "http"
-	HTTP2 Protocol = "http2"
-	GRPC  Protocol = "grpc"
-)
-
-var schemes = map[string]struct {
-	protocol Protocol
-	port     string
-	secure   bool
-}{
-	"http":  {HTTP, "80", false},
-	"https": {HTTP, "443", true},
-	"h2c":   {HTTP2, "80", false},
-	"tcp":   {TCP, "", false},
-	"tls":   {TCP, "", true},
-}
-
-// Protocol is TCP for a tcp:// or tls:// upstream, HTTP2 for h2c://, and HTTP otherwise.
-// HTTP and HTTP2 proxies both take calls in HTTP/1.1, HTTP/2 and gRPC.
-func (c Config) Protocol() Protocol {
-	if u, err := url.Parse(c.Upstream); err == nil {
-		if scheme, ok := schemes[u.Scheme]; ok {
-			return scheme.protocol
-		}
-	}
-	return HTTP
-}
-
 // Validate reports the first thing wrong with c. It opens no file and no socket.
 func (c Config) Validate() error {
 	if count(c.Upstream != "", len(c.Stub) > 0, len(c.Forward) > 0) != 1 {
@@ -86,8 +52,8 @@ func (c Config) Validate() error {
 			return fmt.Errorf("listen %q is not a host:port, such as 127.0.0.1:8080", c.Listen)
 		}
 	}
-	if c.Protocol() == TCP && (c.CORS || c.Scope != nil || c.PreserveHost) {
-		return errors.New("cors, scope and preserve_host need HTTP, and this upstream is raw TCP; remove them or use an http:// upstream")
+	if err := c.handler().checkConfig(c); err != nil {
+		return err
 	}
 	parts := []validator{c.TLS, c.UpstreamTLS, c.Scope}
 	for _, stub := range c.Stub {
@@ -111,10 +77,10 @@ func (c Config) validateDestination() error {
 		if err != nil {
 			return err
 		}
-		secure = upstream.secure
+		secure = upstream.mayUseTLS()
 	}
 	if c.UpstreamTLS != nil && !secure {
-		return errors.New("upstream_tls needs an https:// or tls:// upstream")
+		return errors.New("upstream_tls needs an upstream that uses TLS, such as an https:// or tls:// one")
 	}
 	return nil
 }
@@ -125,7 +91,14 @@ func (c Config) MarshalJSON() ([]byte, error) { return keyed.Marshal(c) }
 // UnmarshalJSON reads the keys and short forms of a scenario file, and refuses unknown keys.
 func (c *Config) UnmarshalJSON(data []byte) error { return keyed.Unmarshal(data, c) }
 
-func (c Config) servesTLS() bool { return c.TLS != nil && (c.TLS.Enabled == nil || *c.TLS.Enabled) }
+// servesTLS is true without being asked where the upstream's URL, which callers are given too, makes them insist on it.
+func (c Config) servesTLS() bool {
+	if c.TLS != nil {
+		return c.TLS.Enabled == nil || *c.TLS.Enabled
+	}
+	upstream, _ := parseUpstream(c.Upstream) // Validate reports a bad one
+	return upstream.security >= wire.Required
+}
 
 func isPort(text string) bool {
 	_, err := strconv.ParseUint(text, 10, 16)

@@ -73,8 +73,8 @@ func TestBadFaultsAreRefused(t *testing.T) {
 		{web, `{"refuse":true,"scope":{"path":"/a"}}`, "outside the scope"},
 		{scoped, `{"refuse":true}`, "outside the scope"},
 		{scoped, `{"tls":"stall"}`, "outside the scope"},
-		{raw, `{"error":503}`, "error needs HTTP"},
-		{raw, `{"hang":true,"match":{"path":"/"}}`, "need HTTP"},
+		{raw, `{"error":503}`, "error needs a protocol"},
+		{raw, `{"hang":true,"match":{"path":"/"}}`, "match needs to see calls"},
 		{raw, `{"hang":true,"at":"body"}`, "needs HTTP"},
 	} {
 		var fault Fault
@@ -87,7 +87,7 @@ func TestBadConfigsAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		`{}`:                                           "exactly one",
 		`{"upstream":"localhost:80"}`:                  "not a URL",
-		`{"upstream":"postgres://db:5432"}`:            "databases take tcp://",
+		`{"upstream":"mongodb://db:27017"}`:            "must start with one of",
 		`{"upstream":"tcp://db"}`:                      "needs a port",
 		`{"upstream":"http://db:99999"}`:               "needs a port",
 		`{"upstream":"http://me:secret@db"}`:           "must not hold a user name or password",

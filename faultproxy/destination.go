@@ -8,6 +8,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/chaos/chaos/faultproxy/internal/wire"
 )
 
 // destination is where a call goes.
@@ -16,10 +18,14 @@ type destination struct {
 	host     string // the Host header
 	prefix   string // put before each request's path
 	protocol Protocol
-	secure   bool
+	secure   bool          // TLS from the first byte
+	security wire.Security // what a database's URL asks for
 }
 
 func parseUpstream(text string) (destination, error) {
+	if database := databaseOf(text); database != nil {
+		return parseDatabaseURL(database, text)
+	}
 	u, err := url.Parse(text)
 	if strings.Contains(text, "@") && (err != nil || u.User != nil) {
 		return destination{}, errors.New("upstream must not hold a user name or password; the target sends its own")
@@ -32,7 +38,7 @@ func parseUpstream(text string) (destination, error) {
 	prefix := strings.TrimRight(u.EscapedPath(), "/")
 	switch {
 	case !known:
-		return destination{}, fmt.Errorf("upstream %q must start with http://, https://, h2c://, tcp:// or tls:// (databases take tcp://)", text)
+		return destination{}, fmt.Errorf("upstream %q must start with one of %s", text, knownSchemes())
 	case !isPort(port) || port == "0":
 		return destination{}, fmt.Errorf("upstream %q needs a port from 1 to 65535", text)
 	case u.RawQuery != "" || u.Fragment != "":
@@ -40,8 +46,10 @@ func parseUpstream(text string) (destination, error) {
 	case prefix != "" && scheme.protocol == TCP:
 		return destination{}, fmt.Errorf("upstream %q is raw TCP, so it cannot have a path", text)
 	}
-	return destination{net.JoinHostPort(u.Hostname(), port), u.Host, prefix, scheme.protocol, scheme.secure}, nil
+	return destination{addr: net.JoinHostPort(u.Hostname(), port), host: u.Host, prefix: prefix, protocol: scheme.protocol, secure: scheme.secure}, nil
 }
+
+func (d destination) mayUseTLS() bool { return d.secure || d.security > wire.Plain }
 
 // isListener reports whether d is plainly the local address addr.
 func (d destination) isListener(addr string) bool {

@@ -21,11 +21,9 @@ func (s *session) dial(ctx context.Context, to destination, host string, protoco
 		s.proxy.noteShortage(err)
 		return nil, err
 	}
-	if conn = socket.Direct(conn); to.secure {
-		config := s.proxy.clientTLS.Clone()
-		name, _ := splitHost(cmp.Or(host, to.addr))
-		config.ServerName, config.NextProtos = cmp.Or(config.ServerName, name), protocols
-		conn = tls.Client(conn, config)
+	conn = socket.Direct(conn)
+	if to.secure {
+		conn = tls.Client(conn, s.proxy.clientTLSFor(cmp.Or(host, to.addr), protocols))
 	}
 	if err := s.adopt(conn); err != nil {
 		return nil, err
@@ -37,6 +35,13 @@ func (s *session) dial(ctx context.Context, to destination, host string, protoco
 		}
 	}
 	return conn, nil
+}
+
+func (p *Proxy) clientTLSFor(host string, protocols []string) *tls.Config {
+	config := p.clientTLS.Clone()
+	name, _ := splitHost(host)
+	config.ServerName, config.NextProtos = cmp.Or(config.ServerName, name), protocols
+	return config
 }
 
 func newClientTLS(c Config) (config *tls.Config, err error) {

@@ -10,19 +10,28 @@ import (
 	"time"
 )
 
-// Reply is the answer that an error fault gives. It needs a Status or a GRPC code.
+// Reply is the answer that an error fault gives. On HTTP it needs a Status or a GRPC code, and on a database a
+// Name, or else the key by which that database tells its errors apart.
 type Reply struct {
 	Status     int               `yaml:"status" chaos:"short" doc:"The HTTP status, from 200 to 599."`
 	Body       string            `yaml:"body" doc:"The response body, or the gRPC message."`
 	Headers    map[string]string `yaml:"headers" doc:"Response headers."`
 	RetryAfter time.Duration     `yaml:"retry_after" chaos:"positive" doc:"Sent as Retry-After, rounded up to whole seconds."`
 	GRPC       Code              `yaml:"grpc" doc:"The gRPC status, such as unavailable."`
+
+	Name     string `yaml:"name" chaos:"short" doc:"A database error by name, such as serialization_failure, deadlock or loading."`
+	SQLState string `yaml:"sqlstate" doc:"Any PostgreSQL error, by its five-character code."`
+	Code     int    `yaml:"code" chaos:"positive" doc:"Any MySQL error, by its number."`
+	Message  string `yaml:"message" doc:"Any Redis error, such as BUSY try again; with sqlstate or code, the error's text."`
 }
 
 // Validate refuses a reply that cannot be sent.
 func (r Reply) Validate() error {
+	if r.isForDatabase() {
+		return r.validateForDatabase()
+	}
 	if r.Status == 0 && r.GRPC == "" {
-		return errors.New("error needs a status, such as 503, or a grpc code, such as unavailable")
+		return errors.New("error needs a status, such as 503, a grpc code, such as unavailable, or the name of a database error")
 	}
 	if r.RetryAfter < 0 {
 		return errors.New("retry_after cannot be negative")
@@ -41,6 +50,9 @@ var errorEffect = effect{
 	key:     "error",
 	present: func(f *Fault) bool { return f.Error != nil },
 	describe: func(f *Fault) string {
+		if f.Error.isForDatabase() {
+			return f.Error.describeForDatabase()
+		}
 		if f.Error.GRPC != "" {
 			return "grpc " + string(f.Error.GRPC)
 		}
@@ -50,12 +62,9 @@ var errorEffect = effect{
 		f.call.hit(s.fault)
 		return injected{s.fault.Error}
 	},
-	check: func(c Config, f *Fault) error {
+	check: func(_ Config, f *Fault) error {
 		if f.At == AtBody && f.Error.GRPC == "" {
 			return errors.New("the status has been sent by then, so at: body takes only a grpc error; use at: response, or drop")
-		}
-		if c.Protocol() == TCP {
-			return errors.New("error needs HTTP, and this proxy is raw TCP; use drop or hang, or an http:// upstream")
 		}
 		return nil
 	},

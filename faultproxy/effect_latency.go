@@ -40,14 +40,17 @@ var latencyEffect = effect{
 		}
 		return f.Latency.Delay.String()
 	},
-	strike: func(f *flow, s *step) error {
-		due := f.ready.Add(s.fault.Latency.draw(s.fault.Jitter, s.random))
-		err := f.hold(s, due)
-		if !s.fault.isOver() {
-			f.ready = due
-		}
-		return err
-	},
+	strike: func(f *flow, s *step) error { return f.delay(s, s.fault.Latency.draw(s.fault.Jitter, s.random)) },
+}
+
+// delay holds the call until that long after it was ready, so that delays add up and the proxy's own time does not.
+func (f *flow) delay(s *step, length time.Duration) error {
+	due := f.ready.Add(length)
+	err := f.hold(s, due)
+	if !s.fault.isOver() {
+		f.ready = due
+	}
+	return err
 }
 
 func (l *Latency) draw(jitter time.Duration, random *rand.Rand) time.Duration {

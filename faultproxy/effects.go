@@ -8,6 +8,7 @@ var effects = []*effect{
 	&blackholeEffect,
 	&handshakeEffect,
 	&latencyEffect,
+	&slowEffect,
 	&hangEffect,
 	&errorEffect,
 	&dropEffect,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,7 +18,8 @@ type Fault struct {
 
 	Latency   *Latency      `yaml:"latency" doc:"Delay each exchange once; on TCP, a delay line."`
 	Jitter    time.Duration `yaml:"jitter" doc:"Vary a fixed latency evenly by up to this much either way."`
-	Error     *Reply        `yaml:"error" doc:"Answer with this HTTP status, or this whole reply."`
+	Slow      time.Duration `yaml:"slow" chaos:"positive" doc:"Keep the server busy with each statement for this long, so that its statement timeout can fire. On HTTP and Redis it is latency."`
+	Error     *Reply        `yaml:"error" doc:"Answer with this HTTP status, this database error, or this whole reply."`
 	Hang      bool          `yaml:"hang" doc:"Take the request and say nothing until the fault ends."`
 	Drop      Drop          `yaml:"drop" doc:"End the connection with a reset or a close."`
 	Refuse    bool          `yaml:"refuse" doc:"Cut live connections and refuse new ones."`
@@ -30,8 +32,8 @@ type Fault struct {
 	TLS       Handshake     `yaml:"tls" doc:"Break the TLS handshake in this way."`
 
 	At          Placement    `yaml:"at" doc:"Where latency, error, hang and drop strike: request (the default), response or body."`
-	Match       *Match       `yaml:"match" doc:"Hit only HTTP calls like this."`
-	Probability *Probability `yaml:"probability" doc:"The share of HTTP requests or TCP connections to hit, as 0.3 or 30%. The default is all."`
+	Match       *Match       `yaml:"match" doc:"Hit only calls like this."`
+	Probability *Probability `yaml:"probability" doc:"The share of calls, or of TCP connections, to hit, as 0.3 or 30%. The default is all."`
 	First       int          `yaml:"first" chaos:"positive" doc:"Hit only the first so many."`
 	Direction   Direction    `yaml:"direction" doc:"On TCP, the bytes to act on: upstream, downstream or both."`
 
@@ -54,7 +56,7 @@ func (f Fault) Validate() error {
 }
 
 func (f Fault) validateValues() error {
-	if f.Jitter < 0 || f.SlowClose < 0 || f.CloseAfter < 0 || f.Bandwidth < 0 || f.First < 0 || f.Truncate != nil && *f.Truncate < 0 {
+	if f.Jitter < 0 || f.Slow < 0 || f.SlowClose < 0 || f.CloseAfter < 0 || f.Bandwidth < 0 || f.First < 0 || f.Truncate != nil && *f.Truncate < 0 {
 		return errors.New("a fault's durations, sizes and counts cannot be negative")
 	}
 	if !Probability(f.Corrupt).valid() || f.Probability != nil && !f.Probability.valid() {
@@ -76,11 +78,11 @@ func (f Fault) validateCombination() error {
 		return errors.New("refuse, blackhole and tls stop the connection, so they take no other effect in the same fault")
 	case (f.Refuse || f.Blackhole) && (f.Match != nil || f.Probability != nil || f.First > 0 || f.Direction != ""):
 		return errors.New("refuse and blackhole act on the whole port, so they take no selector; use drop or hang for some calls only")
-	case f.TLS != "" && (f.Direction != "" || f.Match != nil && (f.Match.Method != "" || f.Match.Path != "" || len(f.Match.Headers) > 0)):
+	case f.TLS != "" && (f.Direction != "" || f.Match != nil && !slices.Equal(f.Match.keys(), []string{"host"})):
 		return errors.New("a handshake comes before any request, so tls takes no direction and can match only a host")
 	case f.Jitter > 0 && (f.Latency == nil || f.Latency.P50 > 0):
 		return errors.New("jitter needs a fixed latency, such as latency: 300ms")
-	case f.At != "" && endings == 0 && f.Latency == nil:
+	case f.At != "" && endings == 0 && f.Latency == nil && f.Slow == 0:
 		return errors.New("at places latency, error, hang and drop, and this fault has none of them")
 	case f.At != "" && f.Direction != "":
 		return errors.New("give at or direction, not both")
@@ -95,12 +97,8 @@ func (c Config) Check(f Fault) error {
 	if err := f.Validate(); err != nil {
 		return err
 	}
-	if raw := c.Protocol() == TCP; raw && (f.Match != nil || f.Scope != nil) {
-		return errors.New("match and scope need HTTP, and this proxy is raw TCP; use probability or first, or an http:// upstream")
-	} else if raw && f.At == AtBody {
-		return errors.New("at: body needs HTTP, and this proxy is raw TCP; use at: response or truncate")
-	} else if !raw && (f.Direction != "" || f.Discard) {
-		return errors.New("direction and discard are for tcp:// proxies; on HTTP use at: request, response or body")
+	if err := c.handler().checkFault(&f); err != nil {
+		return err
 	}
 	for _, e := range f.effects() {
 		if e.check == nil {

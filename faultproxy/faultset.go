@@ -24,6 +24,7 @@ type activeFault struct {
 	Fault
 	name    string
 	effects []*effect
+	fits    func(*Statement) bool // whether the real failure could befall a call; the statement may be nil
 	ended   chan struct{}
 
 	mu     sync.Mutex
@@ -34,7 +35,7 @@ type activeFault struct {
 var crcTable = crc64.MakeTable(crc64.ECMA)
 
 // successor returns the set of the given faults. Those that are in s already carry over, with their state.
-func (s *faultSet) successor(faults []Fault, seed uint64) *faultSet {
+func (s *faultSet) successor(faults []Fault, config Config) *faultSet {
 	next := &faultSet{replaced: make(chan struct{})}
 	namesakes := map[string]uint64{}
 	for _, f := range faults {
@@ -48,7 +49,8 @@ func (s *faultSet) successor(faults []Fault, seed uint64) *faultSet {
 		// Each fault has a stream of its own, so adding one does not change which calls the others pick.
 		stream := crc64.Checksum(fmt.Append(nil, name, namesakes[name]), crcTable)
 		next.faults = append(next.faults, &activeFault{
-			Fault: f.clone(), name: name, effects: f.effects(), ended: make(chan struct{}), random: rand.New(rand.NewPCG(cmp.Or(f.Seed, seed), stream)),
+			Fault: f.clone(), name: name, effects: f.effects(), fits: config.handler().fits(f), ended: make(chan struct{}),
+			random: rand.New(rand.NewPCG(cmp.Or(f.Seed, config.Seed), stream)),
 		})
 	}
 	return next

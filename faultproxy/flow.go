@@ -62,7 +62,7 @@ func (f *flow) refresh() []*step {
 			if i := slices.IndexFunc(f.steps, func(s *step) bool { return s.fault == fault && s.effect == e }); i >= 0 {
 				next = f.steps[i]
 			}
-			if e == &latencyEffect {
+			if e == &latencyEffect || e == &slowEffect {
 				delays = append(delays, next)
 			} else {
 				others = append(others, next)

@@ -31,15 +31,13 @@ type certificateKey struct {
 func newServerTLS(c Config) (s *serverTLS, err error) {
 	// A resumed session shows no certificate, and would escape the faults.
 	s = &serverTLS{config: &tls.Config{SessionTicketsDisabled: true}, authority: c.Authority, issued: map[certificateKey]*tls.Certificate{}}
-	if c.Protocol() != TCP {
-		s.config.NextProtos = []string{"h2", "http/1.1"}
-	}
-	if s.own, err = c.loadKeyPair(c.TLS.Cert, c.TLS.Key); err != nil {
+	settings := cmp.Or(c.TLS, &TLS{})
+	if s.own, err = c.loadKeyPair(settings.Cert, settings.Key); err != nil {
 		return nil, fmt.Errorf("tls: %w", err)
 	}
-	if c.TLS.ClientCA != "" {
+	if settings.ClientCA != "" {
 		s.config.ClientAuth = tls.RequireAndVerifyClientCert
-		if s.config.ClientCAs, err = c.loadPool(c.TLS.ClientCA); err != nil {
+		if s.config.ClientCAs, err = c.loadPool(settings.ClientCA); err != nil {
 			return nil, fmt.Errorf("tls: %w", err)
 		}
 	}
@@ -77,12 +75,12 @@ type greeting struct {
 	flaw    Handshake
 }
 
-// handshake puts the session under TLS. The host is the one that a CONNECT named, if any.
-func (s *session) handshake(host string) error {
+// handshake puts the session under TLS. The host is the one that a CONNECT named, if any; protocols are for ALPN.
+func (s *session) handshake(host string, protocols ...string) error {
 	reader := bufio.NewReader(s.conn)
 	g := &greeting{session: s, watcher: newWatcher(s, reader), host: host, call: s.call}
 	config := s.proxy.serverTLS.config.Clone()
-	config.GetCertificate = g.certificate
+	config.GetCertificate, config.NextProtos = g.certificate, protocols
 	conn := tls.Server(socket.Buffered{Conn: s.conn, Reader: reader}, config)
 	err := conn.Handshake()
 	if err != nil && g.flaw != "" {

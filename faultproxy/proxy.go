@@ -20,6 +20,7 @@ type Proxy struct {
 	config    Config
 	addr      string
 	upstream  destination
+	serve     func(*session)
 	stubs     []*stubServer
 	serverTLS *serverTLS // nil if it serves none
 	clientTLS *tls.Config
@@ -66,6 +67,7 @@ func newProxy(config Config) (p *Proxy, err error) {
 		return nil, err
 	}
 	p = &Proxy{config: config, sessions: map[uint64]*session{}, stubs: newStubServers(config)}
+	p.serve = config.handler().newServer()
 	p.calls.observer, p.shortages.Interval = config.Observer, shortageLogInterval
 	p.faults.Store(&faultSet{replaced: make(chan struct{})})
 	if config.Upstream != "" {
@@ -77,7 +79,7 @@ func newProxy(config Config) (p *Proxy, err error) {
 		}
 		p.config.Authority = p.serverTLS.authority
 	}
-	if p.upstream.secure || p.forwards() {
+	if p.upstream.mayUseTLS() || p.forwards() {
 		p.clientTLS, err = newClientTLS(p.config)
 	}
 	return p, err
@@ -86,17 +88,8 @@ func newProxy(config Config) (p *Proxy, err error) {
 // Addr is the host:port that the proxy listens on.
 func (p *Proxy) Addr() string { return p.addr }
 
-// URL is Addr behind http://, https://, tcp:// or tls://. That of a forward proxy is always http://.
-func (p *Proxy) URL() string {
-	plain, secure := "http://", "https://"
-	if p.isRaw() {
-		plain, secure = "tcp://", "tls://"
-	}
-	if p.serverTLS != nil && !p.forwards() {
-		return secure + p.addr
-	}
-	return plain + p.addr
-}
+// URL is what callers use in place of the upstream's URL; see [Config.URLAt].
+func (p *Proxy) URL() string { return p.config.URLAt(p.addr) }
 
 // Authority signs the certificates that the proxy serves. It is nil if the proxy serves no TLS and was given none.
 func (p *Proxy) Authority() *Authority { return p.config.Authority }
@@ -115,7 +108,7 @@ func (p *Proxy) SetFaults(faults ...Fault) error {
 		return fmt.Errorf("the proxy is closed: %w", net.ErrClosed)
 	}
 	old := p.faults.Load()
-	next := old.successor(faults, p.config.Seed)
+	next := old.successor(faults, p.config)
 	if err := p.port.Set(next.portMode()); err != nil {
 		return err
 	}
@@ -169,7 +162,6 @@ func (p *Proxy) Close() error {
 	return err
 }
 
-func (p *Proxy) isRaw() bool    { return p.upstream.protocol == TCP }
 func (p *Proxy) forwards() bool { return len(p.config.Forward) > 0 }
 
 func (p *Proxy) accept(conn net.Conn) {
@@ -181,7 +173,7 @@ func (p *Proxy) accept(conn net.Conn) {
 	p.mu.Unlock()
 	go func() {
 		defer s.leave()
-		s.serve()
+		p.serve(s)
 	}()
 }
 

@@ -32,6 +32,15 @@ func (d *digest) add(data []byte, last bool) {
 	}
 }
 
+// scan looks for markers in bytes that are no part of the hash.
+func (d *digest) scan(data []byte) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.markers != nil {
+		d.markers.Scan(data)
+	}
+}
+
 func (d *digest) record(c *Call) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

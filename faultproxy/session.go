@@ -22,17 +22,18 @@ const (
 // session is one connection from a caller, with the goroutines and upstream connections that serve it.
 // The last goroutine to leave closes it.
 type session struct {
-	proxy     *Proxy
-	id        uint64
-	socket    net.Conn // as accepted
-	conn      net.Conn // the same, under TLS once that is set up
-	accepted  time.Time
-	ctx       context.Context
-	cancel    context.CancelCauseFunc
-	call      *liveCall // on TCP, or once HTTP has turned into a tunnel
-	relay     atomic.Pointer[relay]
-	secured   atomic.Pointer[string] // the host that the caller asked for, once TLS is set up
-	retiredBy atomic.Pointer[activeFault]
+	proxy        *Proxy
+	id           uint64
+	socket       net.Conn // as accepted
+	conn         net.Conn // the same, under TLS once that is set up
+	accepted     time.Time
+	ctx          context.Context
+	cancel       context.CancelCauseFunc
+	call         *liveCall     // on TCP, or once HTTP has turned into a tunnel
+	conversation *conversation // with a database
+	relay        atomic.Pointer[relay]
+	secured      atomic.Pointer[string] // the host that the caller asked for, once TLS is set up
+	retiredBy    atomic.Pointer[activeFault]
 
 	mu        sync.Mutex
 	workers   int
@@ -44,20 +45,6 @@ func newSession(p *Proxy, id uint64, conn net.Conn) *session {
 	s := &session{proxy: p, id: id, socket: conn, conn: conn, accepted: time.Now(), workers: 1}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	return s
-}
-
-func (s *session) serve() {
-	if s.proxy.isRaw() {
-		s.serveTCP()
-		return
-	}
-	if s.proxy.serverTLS != nil && !s.proxy.forwards() {
-		if err := s.handshake(""); err != nil {
-			s.cut(endingOf(s.ctx, err))
-			return
-		}
-	}
-	s.serveHTTP(s.proxy.upstream)
 }
 
 // enter counts in one more goroutine, unless the session is over.
@@ -96,6 +83,9 @@ func (s *session) close() {
 	end := endingOf(s.ctx, s.ctx.Err())
 	if s.call != nil {
 		s.call.end(end)
+	}
+	if s.conversation != nil {
+		s.conversation.endOpenCalls(end)
 	}
 	if end.drop == Reset {
 		time.Sleep(settleTime - time.Since(s.accepted))

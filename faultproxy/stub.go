@@ -29,5 +29,5 @@ func (s Stub) Validate() error {
 	case s.Capacity > 0 && s.Latency == nil:
 		return errors.New("capacity needs a latency, which is how long each call takes up its place")
 	}
-	return cmp.Or(validateStatus(s.Status), validateHeaders(s.Headers), validateAll(s.Match, s.Latency))
+	return cmp.Or(validateStatus(s.Status), validateHeaders(s.Headers), validateAll(s.Match, s.Latency), httpHandler{}.checkMatch("match", s.Match))
 }

@@ -23,8 +23,8 @@ type File struct {
 	root *tree.Node
 	// given holds the options' values and the environment as it was on loading, by substitution.
 	given map[string]string
-	// schemes holds the scheme of each proxy's URL, for its stand-in.
-	schemes map[string]string
+	// proxies gives the form of each proxy's URL, for its stand-in.
+	proxies map[string]Proxy
 
 	used       map[string]string
 	ports      []string
@@ -52,7 +52,7 @@ func Parse(path string, data []byte, o Options) (*File, error) {
 		return nil, problems.Err(nil)
 	}
 	f := &File{root: root, given: givenValues(o)}
-	f.learnSchemes()
+	f.learnProxies()
 	scenario, expanded := f.resolve(nil, &problems)
 	err := problems.Err(scenario.secrets)
 	if err != nil {
@@ -70,9 +70,9 @@ func isAlertCheck(e assert.Expectation) bool {
 	return strings.HasPrefix(assert.Name(e.Check), "alert_")
 }
 
-// learnSchemes decodes the proxies ahead of the rest. One proxy's upstream may be another's URL, so it goes on
+// learnProxies decodes the proxies ahead of the rest. One proxy's upstream may be another's URL, so it goes on
 // until nothing changes.
-func (f *File) learnSchemes() {
+func (f *File) learnProxies() {
 	const longestChain = 8
 	for range longestChain {
 		var ignored tree.Problems
@@ -83,14 +83,14 @@ func (f *File) learnSchemes() {
 		newExpansion(f, nil, &ignored).apply(proxies)
 		var s Scenario
 		bind.Decode(bind.Decoder{Problems: &ignored}, proxies, &s)
-		schemes := map[string]string{}
+		learnt := map[string]Proxy{}
 		for _, p := range s.Proxies {
-			schemes[p.Name] = p.Scheme()
+			learnt[p.Name] = p
 		}
-		if maps.Equal(schemes, f.schemes) {
+		if maps.EqualFunc(learnt, f.proxies, func(a, b Proxy) bool { return a.Upstream == b.Upstream }) {
 			return
 		}
-		f.schemes = schemes
+		f.proxies = learnt
 	}
 }
 

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -188,7 +187,7 @@ func (e *expansion) proxyStandIn(path string) (string, error) {
 	case "addr":
 		return "127.0.0.1:" + port, nil
 	case "url":
-		return cmp.Or(e.file.schemes[name], "http") + "://127.0.0.1:" + port, nil
+		return e.file.proxies[name].URLAt("127.0.0.1:" + port), nil
 	}
 	return "", fmt.Errorf("write ${proxy.%s.url}, or .addr for host:port, or .port", name)
 }

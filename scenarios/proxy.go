@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/chaos/chaos/faultproxy"
 )
@@ -23,15 +24,10 @@ func (p Proxy) validate() error {
 	return p.Validate()
 }
 
-// Scheme is what callers put before the address of the proxy: http, https or tcp.
+// Scheme is what callers put before the address of the proxy: http, https, tcp or that of a database.
 func (p Proxy) Scheme() string {
-	switch {
-	case p.Protocol() == faultproxy.TCP:
-		return "tcp"
-	case p.TLS != nil && (p.TLS.Enabled == nil || *p.TLS.Enabled) && len(p.Forward) == 0:
-		return "https"
-	}
-	return "http"
+	scheme, _, _ := strings.Cut(p.URLAt("proxy"), "://")
+	return scheme
 }
 
 // Remote names running `chaos proxy` processes. Exactly one of URLs and Pods is set.

@@ -165,13 +165,26 @@ func strikeOut(value any, path string, known, left map[string]bool) {
 	}
 }
 
-func TestVersion1FixtureUsesEveryKey(t *testing.T) {
+var matchKey = regexp.MustCompile(`\.(match|scope)\.\w+$`)
+
+// The fixtures stay as they were released, so a new key goes into a new file in testdata.
+func TestFixturesUseEveryKey(t *testing.T) {
 	known := map[string]bool{}
 	keysIn(t, compileSchema(t), "", known)
 	left := maps.Clone(known)
-	strikeOut(asJSON(t, readFile(t, fixture)), "", known, left)
+	fixtures, _ := filepath.Glob("testdata/[^_]*.yaml")
+	for _, path := range fixtures {
+		if _, err := scenarios.Load(path, scenarios.Options{}); err != nil {
+			t.Error(err)
+		}
+		strikeOut(asJSON(t, readFile(t, path)), "", known, left)
+	}
+	// A match is the same wherever it stands, so one use of each of its keys will do.
+	maps.DeleteFunc(left, func(path string, _ bool) bool {
+		return matchKey.MatchString(path) && !strings.HasPrefix(path, ".phases.faults.")
+	})
 	if len(left) > 0 || len(known) < 200 {
-		t.Errorf("of %d keys, add these to %s: %v", len(known), fixture, slices.Sorted(maps.Keys(left)))
+		t.Errorf("of %d keys, use these in a file in testdata: %v", len(known), slices.Sorted(maps.Keys(left)))
 	}
 }
 

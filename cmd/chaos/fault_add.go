@@ -32,6 +32,7 @@ fault by itself.`,
 		Example: `  chaos fault add payments --latency 300ms --jitter 50ms --for 30s
   chaos fault add payments --error 503 --probability 30% --path '/charge*' --header 'X-Team: checkout'
   chaos fault add payments --error '{status: 429, retry_after: 2s}' --for 1m
+  chaos fault add db --error deadlock --query 'UPDATE stock*' --for 30s
   chaos fault add db --drop reset --control https://10.0.0.7:8474 --control https://10.0.0.8:8474`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -53,6 +54,10 @@ fault by itself.`,
 	registerFaultKeys(flags, &fault)
 	flags.StringVar(&match.Method, "method", "", "hit only calls with this `METHOD`")
 	flags.StringVar(&match.Path, "path", "", "hit only calls to this `PATH`; * matches any text")
+	flags.StringVar(&match.Query, "query", "", "hit only this SQL `STATEMENT`; * matches any text")
+	flags.StringVar(&match.Transaction, "transaction", "", "hit only statements whose transaction has had this `STATEMENT`")
+	flags.StringVar(&match.Command, "command", "", "hit only this Redis `COMMAND`")
+	flags.StringVar(&match.Key, "key", "", "hit only Redis commands that name this `KEY`; * matches any text")
 	flags.StringArrayVar(&headers, "header", nil, "hit only calls with this header, as `'NAME: VALUE'` (repeatable)")
 	return cmd
 }
@@ -75,11 +80,11 @@ func addFault(cmd *cobra.Command, c controlled, fault faultproxy.Fault, lifetime
 }
 
 func addMatch(fault *faultproxy.Fault, match faultproxy.Match, headers []string) error {
-	if match.Method == "" && match.Path == "" && len(headers) == 0 {
+	if reflect.ValueOf(match).IsZero() && len(headers) == 0 {
 		return nil
 	}
 	if fault.Match != nil {
-		return errors.New("give --match, or --method, --path and --header, not both")
+		return errors.New("give --match, or flags such as --method, --path and --query, not both")
 	}
 	for _, header := range headers {
 		name, value, ok := strings.Cut(header, ":")

@@ -202,14 +202,14 @@ components:
       properties:
         name: {type: string, maxLength: 200}
         listen: {type: string, description: "host:port; the default is a free loopback port."}
-        upstream: {type: string, description: "An http, https, h2c, tcp or tls URL."}
+        upstream: {type: string, description: "An http, https, h2c, tcp, tls, postgres, mysql, redis or rediss URL."}
     Proxy:
       type: object
       properties:
         name: {type: string}
         listen: {type: string}
         upstream: {type: string, description: 'A URL, "stub", or "forward to" and the hosts.'}
-        protocol: {enum: [tcp, http, http2]}
+        protocol: {enum: [tcp, http, http2, postgres, mysql, redis]}
         enabled: {type: boolean}
         scope: {type: string, description: The only calls that it faults and reports.}
         leased_to: {type: string}
@@ -248,6 +248,10 @@ components:
             host: {type: string}
             path: {type: string}
             headers: {type: object, additionalProperties: {type: string}}
+            query: {type: string}
+            transaction: {type: string}
+            command: {type: string}
+            key: {type: string}
     Renewal:
       type: object
       properties:
@@ -275,18 +279,19 @@ components:
     Call:
       type: object
       description: >-
-        A whole snapshot of an HTTP exchange or a TCP connection, sent at each stage. Credentials in its headers and
-        query are masked, and its body is never sent. What has not happened is left out.
+        A whole snapshot of an HTTP exchange, a statement to a database or a TCP connection, sent at each stage.
+        Credentials in its headers and query are masked, and its body is never sent. What has not happened is left out.
       properties:
         id: {type: integer}
         stage: {enum: [began, faulted, held, released, ended]}
         conn: {type: integer}
         reused: {type: boolean}
-        protocol: {enum: [tcp, http, http2, grpc]}
+        protocol: {enum: [tcp, http, http2, grpc, postgres, mysql, redis]}
         method: {type: string}
         host: {type: string}
         path: {type: string}
         header: {type: string, description: The request's header lines.}
+        statement: {$ref: "#/components/schemas/Statement"}
         body_hash: {type: string}
         markers: {type: array, items: {type: string}, description: The ids of a run's requests that it names.}
         start: {type: string, format: date-time}
@@ -301,10 +306,22 @@ components:
         retry_after: {type: integer, description: Nanoseconds.}
         bytes_up: {type: integer}
         bytes_down: {type: integer}
+        error_code: {type: string, description: "A database's error in its own terms, such as 40001."}
+        effect: {enum: [applied, none], description: "Whether a write to a database changed anything, where its answer tells."}
+        unseen: {type: string, description: "Why calls may from now on go round the proxy, or pass it unread."}
         outcome: {enum: [completed, hung_up, dropped, upstream_error, rejected, shutdown]}
         cause: {type: string}
         hits: {type: array, items: {$ref: "#/components/schemas/Hit"}}
         holds: {type: array, items: {$ref: "#/components/schemas/Hold"}}
+    Statement:
+      type: object
+      description: What a database was asked, without its literals and parameters.
+      properties:
+        command: {type: string}
+        shape: {type: string}
+        key: {type: string}
+        role: {enum: [read, write, idempotent_write, commit, wait, login, housekeeping]}
+        transaction: {type: integer, description: Numbers the transactions of a connection from 1.}
     Hit:
       type: object
       properties:

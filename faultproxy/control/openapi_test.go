@@ -59,12 +59,13 @@ func TestOpenAPIHasExactlyTheFields(t *testing.T) {
 	for name, value := range map[string]any{
 		"Problem": problem{}, "ProxyRequest": proxyRequest{}, "Proxy": Proxy{}, "FaultRequest": faultRequest{}, "FaultInForce": Fault{},
 		"LeaseRequest": leaseRequest{}, "Renewal": renewal{}, "Activity": activity{}, "Event": event{},
-		"Call": faultproxy.Call{}, "Hit": faultproxy.Hit{}, "Hold": faultproxy.Hold{},
+		"Call": faultproxy.Call{}, "Statement": faultproxy.Statement{}, "Hit": faultproxy.Hit{}, "Hold": faultproxy.Hold{},
 	} {
 		var keys []string
 		for field := range reflect.TypeOf(value).Fields() {
-			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			keys = append(keys, key)
+			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() {
+				keys = append(keys, key)
+			}
 		}
 		sameNames(t, name, slices.Collect(maps.Keys(d.Components["schemas"][name].Properties)), keys)
 	}

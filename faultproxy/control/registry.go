@@ -33,7 +33,17 @@ func (s Spec) Destination() string {
 	case len(s.Config.Forward) > 0:
 		return "forward to " + strings.Join(s.Config.Forward, ", ")
 	}
-	return s.Config.Upstream
+	return withoutLogin(s.Config.Upstream)
+}
+
+// withoutLogin leaves out the user, password and options of a database's URL.
+func withoutLogin(upstream string) string {
+	scheme, rest, isURL := strings.Cut(upstream, "://")
+	if !isURL {
+		return upstream
+	}
+	rest, _, _ = strings.Cut(rest, "?")
+	return scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
 }
 
 // Registry is a set of named proxies. The zero value is empty and ready. Its methods are safe for concurrent use.

@@ -59,14 +59,11 @@ func (s *Session) startProxies() error {
 
 func (s *Session) placeProxy(spec scenarios.Proxy) (err error) {
 	p := &proxy{name: spec.Name}
-	scheme := spec.Scheme()
 	if spec.Remote == nil {
 		p.listener, p.address, err = s.listen(spec.Listen)
 	} else if p.remote, err = s.connectRemote(spec); err == nil {
 		s.teardown = append(s.teardown, p.remote.Close)
-		if p.address = p.remote.Addr(); p.remote.TCP() {
-			scheme = "tcp"
-		}
+		p.address, spec.Upstream = p.remote.Addr(), p.remote.Upstream()
 	}
 	if err != nil {
 		return err
@@ -74,7 +71,7 @@ func (s *Session) placeProxy(spec scenarios.Proxy) (err error) {
 	s.proxies = append(s.proxies, p)
 	_, port, _ := net.SplitHostPort(p.address)
 	key := "proxy." + p.name
-	s.values[key+".url"], s.values[key+".addr"], s.values[key+".port"] = scheme+"://"+p.address, p.address, port
+	s.values[key+".url"], s.values[key+".addr"], s.values[key+".port"] = spec.URLAt(p.address), p.address, port
 	return nil
 }
 

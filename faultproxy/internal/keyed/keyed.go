@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // key is the field's yaml name or, for a field that files cannot set, its json name. Empty means hidden.
@@ -105,13 +106,21 @@ func decodeList(data []byte, v reflect.Value) error {
 
 func decodeStruct(data []byte, v reflect.Value) error {
 	fields := map[string]reflect.Value{}
+	var short []reflect.Value
 	for field, value := range v.Fields() {
-		if data[0] != '{' && strings.Contains(field.Tag.Get("chaos"), "short") {
-			return decode(data, value)
+		if strings.Contains(field.Tag.Get("chaos"), "short") {
+			short = append(short, value)
 		}
 		if name := key(field); name != "" {
 			fields[name] = value
 		}
+	}
+	if data[0] != '{' && len(short) > 0 {
+		// Of two short fields, the first takes numbers and the second words.
+		if strings.IndexFunc(scalar(data), unicode.IsLetter) == 0 {
+			return decode(data, short[len(short)-1])
+		}
+		return decode(data, short[0])
 	}
 	var object map[string]json.RawMessage
 	if json.Unmarshal(data, &object) != nil {

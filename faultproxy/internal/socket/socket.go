@@ -4,6 +4,7 @@ package socket
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -74,3 +75,10 @@ func Interrupt(conn net.Conn) { _ = conn.SetDeadline(Past) }
 
 // Past is a deadline that has already passed.
 var Past = time.Unix(1, 0)
+
+// Unread returns conn with the bytes that reader has buffered put back before it, and empties reader.
+func Unread(conn net.Conn, reader *bufio.Reader) net.Conn {
+	ahead := make([]byte, reader.Buffered())
+	_, _ = io.ReadFull(reader, ahead) // they are in the buffer
+	return Buffered{Conn: conn, Reader: bufio.NewReader(io.MultiReader(bytes.NewReader(ahead), conn))}
+}

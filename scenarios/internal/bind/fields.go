@@ -3,7 +3,7 @@
 // A field's yaml tag is its key, and its doc tag its description. Its chaos tag lists options:
 //
 //	required   the key must be given
-//	short      a value in place of the whole mapping fills this field
+//	short      a value in place of the whole mapping fills this field; of two such fields, a word fills the second
 //	positive   the number or duration must be above 0
 //	signed     the number may be negative
 //	named      the slice is written as a mapping, whose keys fill each element's Name
@@ -21,6 +21,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 type field struct {
@@ -71,11 +73,20 @@ func keysOf(fields []field) []string {
 	return keys
 }
 
-func shortField(fields []field) (field, bool) {
-	if i := slices.IndexFunc(fields, func(f field) bool { return f.short }); i >= 0 {
-		return fields[i], true
+func shortFields(fields []field) []field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return !f.short })
+}
+
+// shortField is the field that a value in place of the whole mapping fills.
+func shortField(fields []field, value string) (field, bool) {
+	short := shortFields(fields)
+	switch first, _ := utf8.DecodeRuneInString(value); {
+	case len(short) == 0:
+		return field{}, false
+	case unicode.IsLetter(first):
+		return short[len(short)-1], true
 	}
-	return field{}, false
+	return short[0], true
 }
 
 // defaultsToOnlyOne marks the key that may be left out where there is just one thing for it to name.

@@ -115,10 +115,14 @@ func (d describer) structure(t reflect.Type) *Schema {
 			object.Required = append(object.Required, f.key)
 		}
 	}
-	if short, ok := shortField(fields); ok {
-		return anyOf(object, d.value(short.typ, short.options))
+	forms := []*Schema{object}
+	for _, short := range shortFields(fields) {
+		forms = append(forms, d.value(short.typ, short.options))
 	}
-	return object
+	if len(forms) == 1 {
+		return object
+	}
+	return anyOf(forms...)
 }
 
 func (d describer) variants() *Schema {

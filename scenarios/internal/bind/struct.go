@@ -12,7 +12,7 @@ import (
 func (d *Decoder) structure(n *tree.Node, v reflect.Value) {
 	fields := fieldsOf(v.Type())
 	given := map[string]bool{}
-	if short, ok := shortField(fields); ok && n.Kind != tree.Map {
+	if short, ok := shortField(fields, n.Text); ok && n.Kind != tree.Map {
 		given[short.key] = true
 		d.decode(n, v.FieldByIndex(short.index), short.options)
 	} else if n.Kind != tree.Map {

@@ -34,7 +34,7 @@ func resolveSymbolically(file *scenarios.File) (*scenarios.Scenario, *strings.Re
 	}
 	for _, p := range s.Proxies {
 		number := port()
-		symbol("proxy."+p.Name+".url", p.Scheme()+"://127.0.0.1:"+number)
+		symbol("proxy."+p.Name+".url", p.URLAt("127.0.0.1:"+number))
 		symbol("proxy."+p.Name+".addr", "127.0.0.1:"+number)
 		symbol("proxy."+p.Name+".port", number)
 	}

@@ -28,6 +28,8 @@ type source struct {
 	offset         time.Duration
 	// open maps the proxy's own call IDs to indexes in History.Calls.
 	open map[uint64]int
+	// unseen are the reasons that it has given for calls that it cannot see.
+	unseen []string
 }
 
 func newCallLog(r *Recorder) callLog {
@@ -78,6 +80,10 @@ func (r *Recorder) on(source *source, t time.Time) history.Time {
 }
 
 func (l *callLog) note(h *history.History, source *source, call *faultproxy.Call) {
+	if call.Unseen != "" {
+		l.noteUnseen(h, source, call)
+		return
+	}
 	index, known := source.open[call.ID]
 	if !known {
 		index = len(h.Calls)
@@ -95,6 +101,9 @@ func (l *callLog) note(h *history.History, source *source, call *faultproxy.Call
 	record.BodyHash, record.Forwarded = call.BodyHash, !call.Forwarded.IsZero()
 	record.Status = int16(statusOf(call, call.Status, call.GRPC))
 	record.UpstreamStatus = int16(statusOf(call, call.UpstreamStatus, call.UpstreamGRPC))
+	if call.Statement != nil {
+		record.Transaction, record.Effect = call.Statement.Transaction, history.Effect(call.Effect)
+	}
 	record.Outcome = history.CallOpen
 	if outcome, ended := callEnds[call.Outcome]; ended {
 		record.Outcome, record.End = outcome, l.recorder.on(source, call.End)
@@ -103,6 +112,18 @@ func (l *callLog) note(h *history.History, source *source, call *faultproxy.Call
 	if call.Stage == faultproxy.Ended {
 		delete(source.open, call.ID)
 	}
+}
+
+// noteUnseen opens a gap that lasts to the end of the run, once for each reason.
+func (l *callLog) noteUnseen(h *history.History, source *source, call *faultproxy.Call) {
+	if slices.Contains(source.unseen, call.Unseen) {
+		return
+	}
+	source.unseen = append(source.unseen, call.Unseen)
+	h.Gaps = append(h.Gaps, history.Gap{
+		Proxy: source.proxy, Replica: source.replica, Reason: call.Unseen,
+		Span: history.Span{Start: l.recorder.on(source, call.Start)},
+	})
 }
 
 // callEnds lacks Shutdown: a call that the proxy's own end cut off says nothing about the caller.
@@ -153,7 +174,7 @@ func (l *callLog) requestsNamed(h *history.History, call *faultproxy.Call) (requ
 }
 
 func (l *callLog) noteTrouble(h *history.History, source *source, call *faultproxy.Call, record *history.Call) {
-	if len(call.Hits) == 0 && len(call.Holds) == 0 && call.RetryAfter == 0 && call.Cause == "" {
+	if len(call.Hits) == 0 && len(call.Holds) == 0 && call.RetryAfter == 0 && call.Cause == "" && call.ErrorCode == "" {
 		return
 	}
 	if record.Trouble == nil {
@@ -161,6 +182,7 @@ func (l *callLog) noteTrouble(h *history.History, source *source, call *faultpro
 	}
 	trouble := record.Trouble
 	trouble.RetryAfter, trouble.Error = call.RetryAfter, l.recorder.Redact(call.Cause)
+	trouble.Code = call.ErrorCode
 	blame := func(id string, at time.Time) {
 		fault := l.faultAt(h, faultKey{source.proxy, id}, l.recorder.on(source, at))
 		if fault != 0 && !slices.Contains(trouble.Faults, fault) {

@@ -28,6 +28,7 @@ func (r *Recorder) cleanHeader(name, value string) string {
 type headKey struct {
 	proxy, replica, method, host, path, header string
 	grpc, headerLost                           bool
+	statement                                  history.Statement // zero unless the call is to a database
 }
 
 // headStore keeps one copy of each distinct head, within the budget for headers.
@@ -37,6 +38,10 @@ type headStore struct {
 }
 
 func (l *callLog) head(source *source, call *faultproxy.Call, requests []int) *history.Head {
+	if s := call.Statement; s != nil {
+		statement := history.Statement{Command: s.Command, Shape: s.Shape, Key: s.Key, Role: history.Role(s.Role)}
+		return l.heads.share(headKey{proxy: source.proxy, replica: source.replica, statement: statement})
+	}
 	generalise := func(text string) string {
 		if len(requests) != 1 {
 			return text
@@ -55,7 +60,7 @@ func (l *callLog) head(source *source, call *faultproxy.Call, requests []int) *h
 }
 
 func (s *headStore) share(key headKey) *history.Head {
-	if s.known[key] == nil && s.bytes > headerBudget {
+	if s.known[key] == nil && s.bytes > headerBudget && key.header != "" {
 		key.header, key.headerLost = "", true
 	}
 	if known := s.known[key]; known != nil {
@@ -67,8 +72,11 @@ func (s *headStore) share(key headKey) *history.Head {
 		Proxy: key.proxy, Replica: key.replica, Method: key.method, Host: key.host, Path: key.path, GRPC: key.grpc,
 		Header: parseHeaderLines(key.header), HeaderLost: key.headerLost,
 	}
+	if key.statement != (history.Statement{}) {
+		head.Statement = new(key.statement)
+	}
 	if s.bytes < 2*headerBudget {
-		s.bytes += len(key.path) + 2*len(key.header) + entryCost
+		s.bytes += len(key.path) + len(key.statement.Shape) + 2*len(key.header) + entryCost
 		s.known[key] = head
 	}
 	return head

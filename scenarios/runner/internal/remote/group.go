@@ -4,6 +4,7 @@ package remote
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"slices"
@@ -77,8 +78,8 @@ func Connect(ctx context.Context, spec scenarios.Proxy, o Options) (*Group, erro
 
 func (g *Group) sameProtocol() error {
 	for _, r := range g.replicas {
-		if first := g.replicas[0]; r.tcp() != first.tcp() {
-			return errors.New("of the replicas " + first.name + " and " + r.name + ", only one is raw TCP")
+		if first := g.replicas[0]; r.callProtocol() != first.callProtocol() {
+			return fmt.Errorf("replica %s speaks %s, but replica %s speaks %s", first.name, first.callProtocol(), r.name, r.callProtocol())
 		}
 	}
 	return nil
@@ -112,7 +113,17 @@ func (g *Group) Replicas() []string {
 }
 
 // TCP reports whether a call is a connection.
-func (g *Group) TCP() bool { return g.current()[0].tcp() }
+func (g *Group) TCP() bool { return g.current()[0].callProtocol() == faultproxy.TCP }
+
+// Upstream is what the replicas stand in front of. The scenario's own URL is preferred where it is of the same
+// protocol, since a proxy does not give out a database's login.
+func (g *Group) Upstream() string {
+	there := g.current()[0].lease.Proxy()
+	if there.Protocol == g.spec.Protocol() {
+		return g.spec.Upstream
+	}
+	return there.Upstream
+}
 
 // Addr is where the first replica listens.
 func (g *Group) Addr() string {

@@ -63,7 +63,13 @@ func (g *Group) join(ctx context.Context, at place, position int) (*replica, err
 
 func (r *replica) about(err error) error { return fmt.Errorf("replica %s: %w", r.name, err) }
 
-func (r *replica) tcp() bool { return r.lease.Proxy().Protocol == faultproxy.TCP }
+// callProtocol is what the replica's callers speak, which is HTTP whichever version its upstream has.
+func (r *replica) callProtocol() faultproxy.Protocol {
+	if protocol := r.lease.Proxy().Protocol; protocol != faultproxy.HTTP2 {
+		return protocol
+	}
+	return faultproxy.HTTP
+}
 
 func (r *replica) watch(ctx context.Context) {
 	select {

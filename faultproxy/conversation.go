@@ -1,0 +1,264 @@
+package faultproxy
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/chaos/chaos/faultproxy/internal/socket"
+	"github.com/chaos/chaos/faultproxy/internal/wire"
+)
+
+// conversation is a session with a database, as its protocol sees it. It implements [wire.Conn].
+type conversation struct {
+	session  *session
+	protocol *wire.Protocol
+	unseen   *reasons
+
+	caller, upstream  peer
+	requests, replies *wire.Pipe
+	watcher           *watcher       // made when a call first waits
+	replying          *statementCall // whose reply is being written, if a fault may act on it
+
+	mu   sync.Mutex
+	open map[*statementCall]struct{}
+	used bool // it has carried a call
+}
+
+// peer is one side of a conversation. Its errors are endings that tell which side failed.
+type peer struct {
+	conn   net.Conn
+	failed func(error) *ending
+	// lastRead is when its latest bytes came, as time since began. Calls that came in one read share their delay.
+	lastRead atomic.Int64
+	began    time.Time
+}
+
+// peerError is the failure of one side, with the ending that it leads to.
+type peerError struct {
+	error
+	end *ending
+}
+
+func (e peerError) Unwrap() []error { return []error{e.error, e.end} }
+
+func (p *peer) Read(data []byte) (int, error) {
+	n, err := p.conn.Read(data)
+	if n > 0 {
+		p.lastRead.Store(int64(time.Since(p.began)))
+	}
+	return n, p.explain(err)
+}
+
+func (p *peer) Write(data []byte) (int, error) {
+	n, err := p.conn.Write(data)
+	return n, p.explain(err)
+}
+
+func (p *peer) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return peerError{err, p.failed(err)}
+}
+
+func (p *peer) readAt() time.Time { return p.began.Add(time.Duration(p.lastRead.Load())) }
+
+func newConversation(s *session, protocol *wire.Protocol, unseen *reasons) *conversation {
+	c := &conversation{session: s, protocol: protocol, unseen: unseen, open: map[*statementCall]struct{}{}}
+	c.caller = peer{conn: s.conn, failed: callerLeft, began: s.accepted}
+	c.upstream = peer{failed: upstreamBroke, began: s.accepted}
+	c.requests, c.replies = wire.NewPipe(&c.caller, &c.upstream), wire.NewPipe(&c.upstream, replyWriter{c})
+	s.conversation = c
+	return c
+}
+
+// replyWriter leads a reply through the faults of its call.
+type replyWriter struct{ *conversation }
+
+func (w replyWriter) Write(data []byte) (int, error) {
+	if w.replying == nil {
+		return w.caller.Write(data)
+	}
+	if err := w.replying.deliver(data); err != nil {
+		return 0, err
+	}
+	return len(data), nil
+}
+
+func (c *conversation) Requests() *wire.Pipe { return c.requests }
+func (c *conversation) Replies() *wire.Pipe  { return c.replies }
+func (c *conversation) ServesTLS() bool      { return c.session.proxy.serverTLS != nil }
+
+func (c *conversation) Security() wire.Security {
+	p := c.session.proxy
+	if p.config.UpstreamTLS != nil {
+		return wire.Verified
+	}
+	return p.upstream.security
+}
+
+func (c *conversation) Dial() error {
+	conn, err := c.session.dial(c.session.ctx, c.session.proxy.upstream, "")
+	if err != nil {
+		return c.unreachable(err)
+	}
+	c.upstream.conn = conn
+	return nil
+}
+
+// unreachable makes sure that there is a call to record the failure.
+func (c *conversation) unreachable(err error) error {
+	if c.countOpenCalls() == 0 {
+		c.Begin(&wire.Request{Shape: "connect", Role: wire.Login})
+	}
+	return unreachable(err)
+}
+
+func (c *conversation) SecureCaller(protocols ...string) error {
+	if err := c.replies.Flush(); err != nil {
+		return err
+	}
+	s := c.session
+	s.conn = socket.Unread(s.conn, c.requests.Reader)
+	if err := s.handshake("", protocols...); err != nil {
+		return err
+	}
+	c.caller.conn = s.conn
+	return nil
+}
+
+func (c *conversation) SecureUpstream(protocols ...string) error {
+	if err := c.requests.Flush(); err != nil {
+		return err
+	}
+	p := c.session.proxy
+	config := p.clientTLSFor(p.upstream.addr, protocols)
+	config.InsecureSkipVerify = config.InsecureSkipVerify || c.Security() < wire.Verified
+	secure := tls.Client(socket.Unread(c.upstream.conn, c.replies.Reader), config)
+	if err := secure.HandshakeContext(c.session.ctx); err != nil {
+		return c.unreachable(fmt.Errorf("TLS handshake with %s: %w", p.upstream.addr, err))
+	}
+	c.upstream.conn = secure
+	return nil
+}
+
+func (c *conversation) BeforePush() error {
+	for {
+		outage := c.session.proxy.faults.Load().outage()
+		if outage == nil {
+			return nil
+		}
+		if err := c.replies.Flush(); err != nil {
+			return err
+		}
+		select {
+		case <-outage.ended:
+		case <-c.session.ctx.Done():
+			return c.session.ctx.Err()
+		}
+	}
+}
+
+// outage returns a fault that silences every connection, or nil.
+func (s *faultSet) outage() *activeFault {
+	for _, f := range s.faults {
+		if (f.Hang || f.Blackhole) && f.Match == nil && f.Scope == nil && f.Probability == nil && f.First == 0 {
+			return f
+		}
+	}
+	return nil
+}
+
+// reasons are those that a proxy has given for calls that it cannot see.
+type reasons struct {
+	mu    sync.Mutex
+	given map[string]time.Time
+}
+
+// due lets a reason be repeated each second, since a run that leases the proxy later must hear of it too.
+func (r *reasons) due(reason string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.given[reason]) < time.Second {
+		return false
+	}
+	r.given[reason] = time.Now()
+	return true
+}
+
+func (c *conversation) Unseen(reason string) {
+	if !c.unseen.due(reason) {
+		return
+	}
+	notice := &liveCall{Call: Call{
+		Conn: c.session.id, Protocol: Protocol(c.protocol.Name), Start: time.Now(), Unseen: reason,
+		Statement: &Statement{Role: string(wire.Housekeeping)},
+	}}
+	c.session.proxy.calls.begin(notice)
+	notice.end(endCompleted)
+}
+
+func (c *conversation) Relay(requests, replies func() error) {
+	c.session.spawn(func() { c.requestsEnded(c.carry(c.requests, requests)) })
+	c.session.spawn(func() { c.repliesEnded(c.carry(c.replies, replies)) })
+}
+
+// carry runs one direction to its end.
+func (c *conversation) carry(pipe *wire.Pipe, direction func() error) error {
+	err := direction()
+	if errors.Is(err, wire.ErrUnreadable) {
+		c.Unseen(err.Error())
+		err = pipe.PassRest()
+	}
+	return err
+}
+
+// requestsEnded passes on a FIN, after which the caller may still be waiting for its replies or may have left.
+func (c *conversation) requestsEnded(err error) {
+	s, end := c.session, c.endingOf(err)
+	if end.outcome != HungUp || !errors.Is(err, io.EOF) {
+		s.cut(end)
+		return
+	}
+	_ = socket.CloseWrite(c.upstream.conn) // if the upstream is gone, the other direction hears of it
+	if c.countOpenCalls() > 0 && s.awaitDeparture(true, nil) {
+		s.cut(endHungUp)
+	}
+}
+
+func (c *conversation) repliesEnded(err error) {
+	end := c.endingOf(err)
+	if end.outcome == UpstreamError {
+		// A dead network would keep this news from the caller too.
+		end = c.endingOf(cmp.Or(c.BeforePush(), c.replies.Flush(), err))
+	}
+	c.session.cut(end)
+}
+
+// endingOf takes an error that names no ending for the protocol's refusal to go on.
+func (c *conversation) endingOf(err error) *ending {
+	if _, isEnding := errors.AsType[*ending](err); !isEnding && err != nil {
+		err = rejected(err)
+	}
+	return endingOf(c.session.ctx, err)
+}
+
+func (c *conversation) countOpenCalls() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.open)
+}
+
+// endOpenCalls runs once no goroutine of the session is left.
+func (c *conversation) endOpenCalls(end *ending) {
+	for call := range c.open {
+		call.close(end)
+	}
+}
