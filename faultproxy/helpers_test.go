@@ -20,7 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/chaos/chaos/faultproxy"
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 type (

@@ -15,7 +15,7 @@ import (
 	"testing/iotest"
 	"time"
 
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 	"github.com/chaos/chaos/resilience"
 )
 

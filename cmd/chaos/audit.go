@@ -13,8 +13,8 @@ import (
 	"github.com/chaos/chaos/cmd/chaos/internal/audit"
 	"github.com/chaos/chaos/cmd/chaos/internal/audit/experiment"
 	"github.com/chaos/chaos/cmd/chaos/internal/audit/lockin"
-	"github.com/chaos/chaos/cmd/chaos/internal/publish"
-	"github.com/chaos/chaos/cmd/chaos/internal/terminal"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/publish"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
 	"github.com/chaos/chaos/scenarios"
 )
 

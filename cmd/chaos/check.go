@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chaos/chaos/cmd/chaos/internal/publish"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/publish"
 	"github.com/chaos/chaos/cmd/chaos/internal/saved"
 	"github.com/chaos/chaos/cmd/chaos/internal/suite"
 )

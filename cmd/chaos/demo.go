@@ -10,7 +10,7 @@ import (
 
 	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/cmd/chaos/internal/demo"
-	"github.com/chaos/chaos/cmd/chaos/internal/terminal"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
 	"github.com/chaos/chaos/faultproxy/control"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chaos/chaos/cmd/chaos/internal/plan"
-	"github.com/chaos/chaos/cmd/chaos/internal/publish"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/publish"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
 	"github.com/chaos/chaos/cmd/chaos/internal/suite"
-	"github.com/chaos/chaos/cmd/chaos/internal/terminal"
 	"github.com/chaos/chaos/scenarios"
 )
 

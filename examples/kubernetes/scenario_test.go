@@ -16,7 +16,7 @@ import (
 
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 const tokenEnv = "CHAOS_TOKEN=a-token-for-the-sidecars"

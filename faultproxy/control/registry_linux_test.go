@@ -8,7 +8,8 @@ import (
 	"testing"
 
 	"github.com/chaos/chaos/faultproxy"
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/internal/exectest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 func (r *rig) addDB() Spec {
@@ -52,7 +53,7 @@ func TestADisabledProxyKeepsItsPortUntilItIsRemoved(t *testing.T) {
 func TestAProxyRestartsWhileProgramsAreBeingStarted(t *testing.T) {
 	r := newRig(t, Options{})
 	spec := r.addDB()
-	porttest.KeepStartingPrograms(t)
+	exectest.KeepStartingPrograms(t)
 	for range 1000 {
 		r.setDisabled(spec, true)
 		if _, err := net.Dial("tcp", spec.Config.Listen); !errors.Is(err, syscall.ECONNREFUSED) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/internal/ports"
+	"github.com/chaos/chaos/faultproxy/ports"
 	"github.com/chaos/chaos/scenarios"
 	"github.com/chaos/chaos/scenarios/runner/internal/record"
 	"github.com/chaos/chaos/scenarios/runner/internal/redact"

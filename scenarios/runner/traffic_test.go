@@ -17,7 +17,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 	"github.com/chaos/chaos/scenarios/runner"
 )
 

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/chaos/chaos/internal/ports"
+	"github.com/chaos/chaos/faultproxy/ports"
 )
 
 type subject string

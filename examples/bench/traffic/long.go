@@ -11,7 +11,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/chaos/chaos/internal/ports"
+	"github.com/chaos/chaos/faultproxy/ports"
 )
 
 const longScenario = `

@@ -14,7 +14,7 @@ import (
 	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
 	"github.com/chaos/chaos/faultproxy"
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 const site = `

@@ -13,7 +13,7 @@ import (
 	client "github.com/Shopify/toxiproxy/v2/client"
 
 	"github.com/chaos/chaos/examples/internal/e2e"
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 func TestGoSuiteWithConfigFile(t *testing.T) {

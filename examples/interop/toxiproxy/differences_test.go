@@ -12,7 +12,7 @@ import (
 	client "github.com/Shopify/toxiproxy/v2/client"
 
 	"github.com/chaos/chaos/examples/internal/daemon"
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 func TestWhereChaosDiffers(t *testing.T) {

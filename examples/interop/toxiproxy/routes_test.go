@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 // conversation has one request a line. @a, @b and @c are free addresses, and @up is one that is in use.

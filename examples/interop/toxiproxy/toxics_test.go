@@ -12,7 +12,7 @@ import (
 
 	client "github.com/Shopify/toxiproxy/v2/client"
 
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 const delay = 200 * time.Millisecond

@@ -17,8 +17,8 @@ import (
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/demo/shop"
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
 	"github.com/chaos/chaos/cmd/chaos/internal/suite"
-	"github.com/chaos/chaos/cmd/chaos/internal/terminal"
 )
 
 //go:embed all:scenarios

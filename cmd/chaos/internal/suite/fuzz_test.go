@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chaos/chaos/cmd/chaos/internal/htmlreport"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/htmlreport"
 	"github.com/chaos/chaos/cmd/chaos/internal/saved"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/display"
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
 	"github.com/chaos/chaos/cmd/chaos/internal/saved"
-	"github.com/chaos/chaos/cmd/chaos/internal/terminal"
 	"github.com/chaos/chaos/scenarios/runner"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/faultproxy"
 	"github.com/chaos/chaos/faultproxy/control"
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/ports/porttest"
 	"github.com/chaos/chaos/scenarios"
 	"github.com/chaos/chaos/scenarios/runner/internal/record"
 	"github.com/chaos/chaos/scenarios/runner/internal/redact"

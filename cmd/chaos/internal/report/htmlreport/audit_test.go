@@ -10,7 +10,7 @@ import (
 )
 
 func TestAuditPageHasEveryRowAndFindingAsText(t *testing.T) {
-	data, err := os.ReadFile("../audit/testdata/version1.json")
+	data, err := os.ReadFile("../../audit/testdata/version1.json")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"net"
 	"testing"
 
-	"github.com/chaos/chaos/internal/ports"
+	"github.com/chaos/chaos/faultproxy/ports"
 )
 
 const loopback = "127.0.0.1"

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/chaos/chaos/internal/ports"
-	"github.com/chaos/chaos/internal/ports/porttest"
+	"github.com/chaos/chaos/faultproxy/internal/exectest"
+	"github.com/chaos/chaos/faultproxy/ports"
 )
 
 func reserve(t *testing.T, r *ports.Reservations) string {
@@ -32,7 +32,7 @@ func TestNeitherTheSystemNorAnotherRunGetsAReservedPort(t *testing.T) {
 }
 
 func TestAReservedPortIsFreeWhileProgramsAreBeingStarted(t *testing.T) {
-	porttest.KeepStartingPrograms(t)
+	exectest.KeepStartingPrograms(t)
 	for range 3000 {
 		var run ports.Reservations
 		listener, err := net.Listen("tcp", "127.0.0.1:"+reserve(t, &run))

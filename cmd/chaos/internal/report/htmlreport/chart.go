@@ -8,7 +8,7 @@ import (
 	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/display"
-	"github.com/chaos/chaos/cmd/chaos/internal/timeline"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/timeline"
 )
 
 const (

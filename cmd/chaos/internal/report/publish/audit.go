@@ -5,7 +5,7 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/audit"
-	"github.com/chaos/chaos/cmd/chaos/internal/htmlreport"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/htmlreport"
 )
 
 // Audit shows an audit and writes its reports, in place of Add and Finish.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/atomicfile"
-	"github.com/chaos/chaos/cmd/chaos/internal/htmlreport"
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/htmlreport"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
 	"github.com/chaos/chaos/cmd/chaos/internal/saved"
 	"github.com/chaos/chaos/cmd/chaos/internal/suite"
-	"github.com/chaos/chaos/cmd/chaos/internal/terminal"
 )
 
 // Publisher collects outcomes. It keeps no history, so that a long suite needs no more memory than its largest runs.

@@ -1,4 +1,5 @@
-package porttest
+// Package exectest starts programs beside a test, to show what child processes do to its sockets.
+package exectest
 
 import (
 	"os/exec"
