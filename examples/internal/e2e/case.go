@@ -23,6 +23,14 @@ type Case struct {
 	Want map[string]Verdict
 	// MayBeUndecided lists checks that the run need not hold the evidence for. They may be inconclusive, but not wrong.
 	MayBeUndecided []string
+	// Figures are measurements that must have exactly these values.
+	Figures []Figure
+}
+
+// Figure is one measurement of a check. A report leaves out some that are zero.
+type Figure struct {
+	Check, Name string
+	Value       float64
 }
 
 // patience is far longer than any scenario of the examples.

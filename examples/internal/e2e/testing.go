@@ -113,6 +113,11 @@ func (c Case) verify(t testing.TB, report Report) {
 	for _, check := range c.Mismatches(report) {
 		t.Errorf("want %s, got %v", c.Wanted(check), check)
 	}
+	for _, figure := range c.Figures {
+		if check := report.Find(figure.Check); check.Measured[figure.Name] != figure.Value {
+			t.Errorf("want %s = %v, got %v in %v", figure.Name, figure.Value, check.Measured[figure.Name], check)
+		}
+	}
 	if want := worst(report.Checks); report.Verdict != want || report.ExitCode != exitCodes[want] {
 		t.Errorf("verdict %s with exit code %d, want %s with %d", report.Verdict, report.ExitCode, want, exitCodes[want])
 	}

@@ -2,8 +2,10 @@
 package matrix
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,13 +26,16 @@ type suite struct {
 	// variable is the scenario's var that a target's change goes into. Empty means the Go target's flags.
 	variable string
 	programs []string
-	// unforwarded marks a scenario in which no check looks at calls, so that forwarding cannot matter.
-	unforwarded bool
-	targets     []target
+	// untraced marks a scenario that is only run without forwarded ids: either no check looks at calls, or
+	// doing without ids is its point.
+	untraced bool
+	targets  []target
 }
 
 // A target differs by one change from the one that passes the scenario. The checks that it does not list must pass.
 type target struct {
+	// on is the program to run. The zero value is the Go target.
+	on     program
 	change string
 	fails  string
 	// undecided are checks for which the run holds no evidence either way.
@@ -39,17 +44,20 @@ type target struct {
 	moot string
 	// needsIDs are checks that timing alone need not settle.
 	needsIDs string
+	// figures are measurements whose right value is known as well.
+	figures []e2e.Figure
 }
 
 // Cells builds the Go target, and lists every target of every suite with and without forwarded headers.
 func Cells() ([]Cell, error) {
 	folder := filepath.Join(e2e.Root(), "examples", "interop", "matrix", "scenarios")
-	program, err := e2e.Compile("examples/interop/matrix/target")
+	goTarget, err := e2e.Compile("examples/interop/matrix/target")
 	if err != nil {
 		return nil, err
 	}
 	// The scenarios split this at spaces, and the checkout's own path may have some.
-	if program, err = filepath.Rel(folder, program); err != nil {
+	goTarget, err = filepath.Rel(folder, goTarget)
+	if err != nil {
 		return nil, err
 	}
 
@@ -58,10 +66,10 @@ func Cells() ([]Cell, error) {
 		for _, t := range s.targets {
 			vars := map[string]string{s.variable: t.change}
 			if s.variable == "" {
-				vars = map[string]string{"flags": t.change, "program": program}
+				vars = map[string]string{"flags": t.change, "program": cmp.Or(t.on.command, goTarget)}
 			}
 			cells = append(cells, s.cell(folder, t, vars, false))
-			if !s.unforwarded {
+			if !s.untraced {
 				cells = append(cells, s.cell(folder, t, vars, true))
 			}
 		}
@@ -71,9 +79,9 @@ func Cells() ([]Cell, error) {
 
 func (s suite) cell(folder string, t target, vars map[string]string, forward bool) Cell {
 	cell := Cell{
-		Name:     s.scenario + "/" + strings.Join(strings.Fields(strings.ReplaceAll(" "+t.change, " -", " ")), "_"),
-		Programs: s.programs,
-		Case:     e2e.Case{File: filepath.Join(folder, s.scenario+".yaml"), Vars: maps.Clone(vars), Want: t.want()},
+		Name:     s.scenario + "/" + strings.Join(strings.Fields(strings.ReplaceAll(t.on.name+" "+t.change, " -", " ")), "_"),
+		Programs: slices.Concat(s.programs, t.on.needs),
+		Case:     e2e.Case{File: filepath.Join(folder, s.scenario+".yaml"), Vars: maps.Clone(vars), Want: t.want(), Figures: t.figures},
 	}
 	cell.Vars["forward"] = strconv.FormatBool(forward)
 	if forward {

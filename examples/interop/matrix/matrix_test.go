@@ -16,11 +16,11 @@ func TestMatrix(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Node needs most of a core while it warms up, so its cells do not run beside the others.
-	for group, onNode := range map[string]bool{"node": true, "others": false} {
+	// Node, Python and Java need most of a core while they warm up, so their cells do not run beside the others.
+	for group, heavy := range map[string]bool{"heavy": true, "light": false} {
 		t.Run(group, func(t *testing.T) {
 			for _, cell := range cells {
-				if cell.OnNode() == onNode {
+				if cell.Heavy() == heavy {
 					t.Run(cell.Name, func(t *testing.T) { runCell(t, cell) })
 				}
 			}
@@ -31,7 +31,7 @@ func TestMatrix(t *testing.T) {
 func runCell(t *testing.T, cell Cell) {
 	t.Parallel()
 	e2e.Require(t, cell.Programs...)
-	if cell.OnNode() {
+	if slices.Contains(cell.Programs, "npm") {
 		e2e.RequirePackages(t, "examples/node-opossum")
 	}
 	cell.AwaitTurn()

@@ -1,5 +1,9 @@
 package matrix
 
+import "github.com/chaos/chaos/examples/internal/e2e"
+
+var noneGivenUp = []e2e.Figure{{Check: "timeout_fires", Name: "given_up", Value: 0}}
+
 var (
 	ours          = target{change: "-library resilience"}
 	failsafe      = target{change: "-library failsafe"}
@@ -9,6 +13,41 @@ var (
 
 // suites has the longest scenarios first, so that a pass does not end by waiting for one.
 var suites = []suite{
+	{scenario: "workers", untraced: true, targets: []target{
+		ours, gobreaker,
+		{change: "-library gobreaker -probes 3", fails: "breaker_probes"},
+		{change: "-cooldown 1s", fails: "breaker_probes"},
+		{change: "-threshold 0", fails: "breaker_opens", moot: "breaker_probes breaker_closes"},
+		{on: gunicorn},
+		{on: gunicorn, change: "-probes 3", fails: "breaker_probes"},
+		{on: nodeCluster},
+		{on: nodeCluster, change: "-cooldown 1s", fails: "breaker_probes"},
+	}},
+	{scenario: "overlapping-retries", untraced: true, targets: []target{
+		ours,
+		{change: "-attempts 4", fails: "retries"},
+		{change: "-max-backoff 40ms", fails: "retries"},
+		{change: "-cache 0.3"},
+		{change: "-cache 0.3 -attempts 4", fails: "retries"},
+		{on: jvm, change: "-cache 0.3"},
+		{on: jvm, change: "-cache 0.3 -attempts 4", fails: "retries"},
+	}},
+	{scenario: "cached-timeout", untraced: true, targets: []target{
+		ours,
+		{change: "-fallback=false", fails: "fallback_renders"},
+		{change: "-timeout 0", fails: "timeout_fires fallback_renders", figures: noneGivenUp},
+		{on: gunicorn, change: "-workers 4"},
+		{on: gunicorn, change: "-workers 4 -fallback=false", fails: "fallback_renders"},
+		{on: jvm},
+		{on: jvm, change: "-timeout 0", fails: "timeout_fires fallback_renders", figures: noneGivenUp},
+	}},
+	{scenario: "overlapping-writes", untraced: true, targets: []target{
+		ours,
+		{change: "-attempts 3 -key"},
+		{change: "-library retryablehttp -attempts 3", fails: "no_duplicate_writes"},
+		{on: jvm},
+		{on: jvm, change: "-attempts 3", fails: "no_duplicate_writes"},
+	}},
 	{scenario: "opossum", variable: "without", programs: []string{"node", "npm"}, targets: []target{
 		{change: "nothing"},
 		{change: "abort", fails: "cancels"},
@@ -22,7 +61,7 @@ var suites = []suite{
 		{change: "-library failsafe -cooldown 600ms", fails: "breaker_probes"},
 		{change: "-library gobreaker -cooldown 1h", fails: "breaker_closes recovers", undecided: "breaker_probes"},
 	}},
-	{scenario: "signals", programs: []string{"curl"}, unforwarded: true, targets: []target{
+	{scenario: "signals", programs: []string{"curl"}, untraced: true, targets: []target{
 		ours, failsafe, gobreaker,
 		{change: "-threshold 0", fails: "alert_fires log metric command", undecided: "alert_silent", moot: "alert_resolves"},
 		{change: "-bug count-404", fails: "alert_silent"},
@@ -41,7 +80,7 @@ var suites = []suite{
 		{change: "-bug some-untimed", fails: "timeout_fires cancels fallback_renders"},
 		{change: "-bug leak", fails: "cancels"},
 		{change: "-fallback=false", fails: "fallback_renders"},
-		{change: "-bug cache", undecided: "timeout_fires cancels fallback_renders fault_hits", moot: "recovers"},
+		{change: "-cache 1", undecided: "timeout_fires cancels fallback_renders fault_hits", moot: "recovers"},
 	}},
 	{scenario: "breaker-hang", targets: []target{
 		ours, gobreaker,
@@ -90,12 +129,12 @@ var suites = []suite{
 		{change: "http_503"},
 		{change: "error timeout", fails: "fails_over"},
 	}},
-	{scenario: "responses", unforwarded: true, targets: []target{
+	{scenario: "responses", untraced: true, targets: []target{
 		gobreaker,
 		{change: "-fallback=false", fails: "responses"},
 		{change: "-timeout 0", fails: "responses"},
 	}},
-	{scenario: "metrics", unforwarded: true, targets: []target{
+	{scenario: "metrics", untraced: true, targets: []target{
 		ours,
 		{change: "-threshold 0", fails: "metric"},
 	}},

@@ -11,9 +11,8 @@ const (
 	freshKey         bug = "fresh-key"          // makes a new idempotency key for each attempt
 	count404         bug = "count-404"          // the breaker counts a 404 as a failure
 	smallPool        bug = "small-pool"         // calls queue for three connections
-	cache            bug = "cache"              // never calls the dependency
 	crash            bug = "crash"              // exits when a call fails
 	neverResolve     bug = "never-resolve"      // its alert fires and stays
 )
 
-var bugs = []bug{leak, someUntimed, staleDeadline, ignoreRetryAfter, freshKey, count404, smallPool, cache, crash, neverResolve}
+var bugs = []bug{leak, someUntimed, staleDeadline, ignoreRetryAfter, freshKey, count404, smallPool, crash, neverResolve}

@@ -22,6 +22,10 @@ type settings struct {
 	cooldown            time.Duration
 	limit               int
 
+	workers    int
+	cacheHits  float64
+	work, poll time.Duration
+
 	fallback, outbox, follow, forward, key bool
 	alertURL                               string
 	bug                                    bug
@@ -47,9 +51,19 @@ func main() {
 		log.Fatal("-standby needs -library resilience")
 	}
 
+	if s.workers > 0 && !isWorker() {
+		log.Fatal(superviseWorkers(s.workers))
+	}
+	if s.poll > 0 {
+		go pollHealth(s)
+	}
+
 	mux := http.NewServeMux()
 	watcher := newMonitor(s, mux)
 	mux.Handle("/work", &service{settings: s, transport: protect(s, watcher, newWire(s))})
+	if isWorker() {
+		log.Fatal(serveAsWorker(s.listen, mux))
+	}
 	log.Fatal(http.ListenAndServe(s.listen, mux))
 }
 
@@ -68,6 +82,10 @@ func parseFlags() (s settings) {
 	flag.DurationVar(&s.cooldown, "cooldown", time.Second, "how long the breaker stays open")
 	flag.IntVar(&s.probes, "probes", 1, "calls let through while half-open")
 	flag.IntVar(&s.limit, "limit", 0, "calls in flight, beyond which requests are refused")
+	flag.IntVar(&s.workers, "workers", 0, "processes that share the port, each with defences of its own")
+	flag.Float64Var(&s.cacheHits, "cache", 0, "share of requests that are answered without a call")
+	flag.DurationVar(&s.work, "work", 0, "longest time that a request takes before its call")
+	flag.DurationVar(&s.poll, "poll", 0, "pause between health checks of the dependency")
 	flag.BoolVar(&s.fallback, "fallback", false, `answer 200 {"status":"queued"} in place of 502`)
 	flag.BoolVar(&s.outbox, "outbox", false, "keep sending a failed call in the background")
 	flag.BoolVar(&s.follow, "follow", false, "end a call when the request's own caller leaves")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	mathrand "math/rand/v2"
 	"net/http"
 	"time"
 )
@@ -20,6 +21,11 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	time.Sleep(time.Duration(mathrand.Float64() * float64(s.work)))
+	if mathrand.Float64() < s.cacheHits {
+		answer(w, http.StatusOK, "done")
 		return
 	}
 	header := s.callHeader(r)
@@ -59,9 +65,6 @@ func (s *service) callHeader(r *http.Request) http.Header {
 }
 
 func (s *service) call(ctx context.Context, method string, header http.Header, body []byte) (int, error) {
-	if s.bug == cache {
-		return http.StatusOK, nil
-	}
 	ctx, cancel := limited(ctx, s.budget)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, method, s.dependency+"/work", bytes.NewReader(body))
@@ -84,6 +87,17 @@ func resend(send func(context.Context) (int, error)) {
 	for range time.Tick(500 * time.Millisecond) {
 		if _, err := send(context.Background()); err == nil {
 			return
+		}
+	}
+}
+
+func pollHealth(s settings) {
+	client := &http.Client{Timeout: s.timeout, Transport: &http.Transport{}}
+	for range time.Tick(s.poll) {
+		resp, err := client.Get(s.dependency + "/health")
+		if err == nil {
+			_, _ = io.Copy(io.Discard, resp.Body)
+			resp.Body.Close()
 		}
 	}
 }
