@@ -54,6 +54,9 @@ type History struct {
 	Gaps        []Gap        `json:"gaps,omitempty"`
 	// Leftovers tell what the run changed and could not undo.
 	Leftovers []string `json:"leftovers,omitempty"`
+
+	// Audit is nil unless the run was an audit.
+	Audit *Audit `json:"audit,omitempty"`
 }
 
 // Ending tells why a run stopped.
