@@ -1,7 +1,6 @@
 package assert
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -98,15 +97,17 @@ func (a *Alerts) sentTo(alert *history.Alert) bool {
 	return a.Receiver == "" || globFor(a.Receiver)(alert.Receiver)
 }
 
-// sightings returns the indexes of those with the name and labels, in the order of time.
+// sightings returns the indexes of those with the name and labels, in the order of time. The message that resolves
+// one is among them even if its own text lacks the words.
 func (a *Alerts) sightings(h *history.History) []int {
 	var found []int
-	for i := range h.Alerts {
-		if a.is(&h.Alerts[i]) {
+	threads, chosen := alertThreads(h), map[int]bool{}
+	for _, i := range inTimeOrder(h) {
+		if a.is(&h.Alerts[i]) || h.Alerts[i].State == history.AlertResolved && chosen[threads[i]] {
 			found = append(found, i)
+			chosen[threads[i]] = true
 		}
 	}
-	slices.SortStableFunc(found, func(i, j int) int { return cmp.Compare(h.Alerts[i].At, h.Alerts[j].At) })
 	return found
 }
 
@@ -130,23 +131,19 @@ func (a *Alerts) title() string {
 // firingAt returns the sightings that show an alert to be firing at t: for each alert and source, the one at which
 // it began.
 func firingAt(h *history.History, sightings []int, t history.Time) []int {
-	began := map[string]int{}
+	threads, began := alertThreads(h), map[int]int{}
 	for _, i := range sightings {
 		alert := &h.Alerts[i]
-		key := alertKey(alert)
-		if _, firing := began[key]; alert.At > t {
+		if alert.At > t {
 			break
-		} else if alert.State == history.AlertResolved || alert.State == history.AlertPending {
-			delete(began, key)
-		} else if !firing {
-			began[key] = i
+		}
+		if alert.State == history.AlertResolved || alert.State == history.AlertPending {
+			delete(began, threads[i])
+		} else if _, firing := began[threads[i]]; !firing {
+			began[threads[i]] = i
 		}
 	}
 	return slices.Sorted(maps.Values(began))
-}
-
-func alertKey(alert *history.Alert) string {
-	return alert.Source + alert.Name + labelText(alert.Labels)
 }
 
 // arrival says how far a sighting had come.
@@ -183,7 +180,7 @@ func (a *Alerts) unreadable(q *inquiry, s timeline.Span) finding {
 	configured := false
 	for _, source := range q.AlertSources {
 		configured = configured || source.Name == api
-		errs := slices.DeleteFunc(slices.Clone(source.Errors), func(e history.SourceError) bool { return source.Name == "receiver" && !s.Has(e.At) })
+		errs := slices.DeleteFunc(slices.Clone(source.Errors), func(e history.SourceError) bool { return source.Name == "receiver" && (e.Refused || !s.Has(e.At)) })
 		switch {
 		case source.Name == "receiver" && len(errs) > 0:
 			return unsure("The alert receiver got a delivery that it could not read, which may have been this alert: %s", errs[0].Error)
@@ -198,4 +195,16 @@ func (a *Alerts) unreadable(q *inquiry, s timeline.Span) finding {
 		return unsure("The stage %s is read from %s. Give its URL under the top-level alerts key.", a.Stage, api)
 	}
 	return finding{}
+}
+
+// refusal tells of a delivery in the span that the real service would have turned away, or is empty.
+func refusal(h *history.History, s timeline.Span) string {
+	for _, source := range h.AlertSources {
+		for _, e := range source.Errors {
+			if e.Refused && s.Has(e.At) {
+				return "The receiver refused " + e.Error + "."
+			}
+		}
+	}
+	return ""
 }

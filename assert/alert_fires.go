@@ -72,14 +72,15 @@ func (c *AlertFires) judge(q *inquiry) finding {
 		return c.fired(q, counted[fresh], deadline)
 	}
 	q.count("sightings", len(sightings))
-	if objection := c.unreadable(q, timeline.Span{From: q.window.From, To: min(deadline, q.End)}); objection.decided() {
+	watched := timeline.Span{From: q.window.From, To: min(deadline, q.End)}
+	if objection := cmp.Or(c.unreadable(q, watched), c.unnamed(q, watched, sightings)); objection.decided() {
 		return objection
 	}
 	goal := "fire"
 	if c.Receiver != "" {
 		goal = "reach " + say.Quote(c.Receiver)
 	}
-	return q.missed(deadline, "%s did not %s within %s. %s", c.title(), goal, q.since(deadline), c.instead(q, sightings))
+	return q.missed(deadline, "%s did not %s within %s. %s", c.title(), goal, q.since(deadline), cmp.Or(refusal(q.History, watched), c.instead(q, sightings)))
 }
 
 func (c *AlertFires) fired(q *inquiry, i int, deadline history.Time) finding {

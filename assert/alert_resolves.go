@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -17,60 +18,110 @@ type AlertResolves struct {
 
 func (*AlertResolves) name() string { return "alert_resolves" }
 
-// judge takes the best of what the sources say, since some, such as Slack by default, never hear of a recovery.
 func (c *AlertResolves) judge(q *inquiry) finding {
 	deadline := q.deadline(c.Within)
 	sightings := slices.DeleteFunc(c.counted(q.History, c.sightings(q.History)), func(i int) bool { return q.Alerts[i].At > max(q.change, deadline) })
-	fired, resolved := -1, -1
-	for _, source := range sourcesOf(q.History, sightings) {
-		own := slices.DeleteFunc(slices.Clone(sightings), func(i int) bool { return q.Alerts[i].Source != source })
-		first, last := resolution(q.History, own)
-		if fired = max(fired, first); last >= 0 && (resolved < 0 || q.Alerts[last].At < q.Alerts[resolved].At) {
-			resolved = last
+	episodes := episodesOf(q.History, sightings)
+	open, last := -1, -1
+	for _, e := range episodes {
+		switch end := e.resolution(q.History, episodes); {
+		case end < 0:
+			open = e.fired
+		case last < 0 || q.Alerts[end].At > q.Alerts[last].At:
+			last = end
 		}
 	}
-	if resolved >= 0 {
-		return c.resolved(q, resolved, deadline)
+	if open < 0 && last >= 0 {
+		return cmp.Or(c.leftOut(q, last), c.resolved(q, last, deadline))
 	}
-	if objection := c.unreadable(q, timeline.Span{From: q.window.From, To: min(deadline, q.End)}); objection.decided() {
+	watched := timeline.Span{From: q.window.From, To: min(deadline, q.End)}
+	if objection := c.unreadable(q, watched); objection.decided() {
 		return objection
 	}
-	if fired < 0 {
-		return q.missed(deadline, "%s never fired, so it could not resolve. Check with alert_fires, in the phase of the fault, that it does.", c.title())
+	if open < 0 {
+		return cmp.Or(c.unnamed(q, timeline.Span{To: watched.To}, sightings),
+			q.missed(deadline, "%s never fired, so it could not resolve. Check with alert_fires, in the phase of the fault, that it does.", c.title()))
 	}
-	q.citeAlert(fired)
-	return q.missed(deadline, "%s was still firing after %s. Check that the rule stops matching, and the route's group_interval and send_resolved.",
-		c.title(), q.since(max(deadline, q.span.To)))
+	q.citeAlert(open)
+	if objection := mayHaveResolved(q, open); objection.decided() {
+		return objection
+	}
+	hint := cmp.Or(refusal(q.History, watched), "Check that the rule stops matching, and the route's group_interval and send_resolved.")
+	if last >= 0 {
+		hint = "Some resolved, but not " + describeAlert(&q.Alerts[open]) + ". " + hint
+	}
+	return q.missed(deadline, "%s was still firing after %s. %s", c.title(), q.since(max(deadline, q.span.To)), hint)
 }
 
-func sourcesOf(h *history.History, sightings []int) (sources []string) {
+// An episode is what one source told one receiver about one alert: the last sighting that fired, and the one that
+// then resolved it, or -1.
+type episode struct{ fired, resolved int }
+
+func episodesOf(h *history.History, sightings []int) []*episode {
+	var episodes []*episode
+	threads, byThread := alertThreads(h), map[int]*episode{}
 	for _, i := range sightings {
-		if !slices.Contains(sources, h.Alerts[i].Source) {
-			sources = append(sources, h.Alerts[i].Source)
+		switch e, state := byThread[threads[i]], h.Alerts[i].State; {
+		case state == history.AlertFiring && e == nil:
+			byThread[threads[i]] = &episode{i, -1}
+			episodes = append(episodes, byThread[threads[i]])
+		case state == history.AlertFiring:
+			*e = episode{i, -1}
+		case state != history.AlertSuppressed && e != nil && e.resolved < 0:
+			e.resolved = i
 		}
 	}
-	return sources
+	return episodes
 }
 
-// resolution returns the first sighting of one source that fired, and the one since which none fires; or -1.
-func resolution(h *history.History, sightings []int) (fired, resolved int) {
-	fired, resolved = -1, -1
-	firing := map[string]bool{}
-	for _, i := range sightings {
-		alert := &h.Alerts[i]
-		switch key := alertKey(alert); {
-		case alert.State == history.AlertFiring:
-			firing[key], resolved = true, -1
-			if fired < 0 {
-				fired = i
-			}
-		case alert.State != history.AlertSuppressed && firing[key]:
-			if delete(firing, key); len(firing) == 0 {
-				resolved = i
-			}
+// resolution is the first word that the alert resolved, or -1. That may come by another way, since some receivers,
+// such as Slack by default, never hear of a recovery.
+func (e *episode) resolution(h *history.History, all []*episode) int {
+	first, own := e.resolved, &h.Alerts[e.fired]
+	for _, other := range all {
+		theirs := &h.Alerts[other.fired]
+		sooner := other.resolved >= 0 && (first < 0 || h.Alerts[other.resolved].At < h.Alerts[first].At)
+		if sooner && !sameChannel(own, theirs) && sameAlert(own, theirs) {
+			first = other.resolved
 		}
 	}
-	return fired, resolved
+	return first
+}
+
+// leftOut objects if the delivery that resolved the last known alert left out others that may still fire.
+func (c *AlertResolves) leftOut(q *inquiry, last int) finding {
+	for _, i := range slices.Backward(inTimeOrder(q.History)) {
+		alert := &q.Alerts[i]
+		if !sameChannel(alert, &q.Alerts[last]) || !c.is(alert) || alert.At > q.change {
+			continue
+		}
+		if c.mayBeOmitted(alert) {
+			return c.omitted(q, i)
+		}
+		break
+	}
+	return finding{}
+}
+
+// mayHaveResolved objects if a later delivery, which does not say clearly what it is about, may have resolved the alert.
+func mayHaveResolved(q *inquiry, open int) finding {
+	fired := &q.Alerts[open]
+	for i := range q.Alerts {
+		alert := &q.Alerts[i]
+		if !sameChannel(alert, fired) || alert.At < fired.At || alert.At > q.change || alert.State != history.AlertResolved {
+			continue
+		}
+		switch {
+		case alert.Omitted != nil && includes(fired.Labels, alert.Omitted.Labels):
+			q.citeAlert(i)
+			return unsure("No delivery resolved %s, but one left out %s. Raise max_alerts in the webhook's settings.", describeAlert(fired), say.Count(alert.Omitted.Count, "alert"))
+		case onlyText(fired) && onlyText(alert) && mayBeOneGroup(fired, alert):
+			q.citeAlert(i)
+			return unsure("The message %s came, but its text does not tell whether it also resolves %s. Send the alerts to a webhook too, which has their labels.",
+				describeAlert(alert), describeAlert(fired))
+		}
+	}
+	return finding{}
 }
 
 func (c *AlertResolves) resolved(q *inquiry, i int, deadline history.Time) finding {

@@ -26,7 +26,8 @@ func (c *AlertSilent) judge(q *inquiry) finding {
 	alert := &q.Alerts[loud[0]]
 	name := say.Quote(cmp.Or(alert.Name, alert.Text))
 	q.citeAlert(loud[0])
-	same := slices.DeleteFunc(counted, func(i int) bool { return alertKey(&q.Alerts[i]) != alertKey(alert) })
+	threads := alertThreads(q.History)
+	same := slices.DeleteFunc(counted, func(i int) bool { return threads[i] != threads[loud[0]] })
 	switch {
 	case !q.phase.Baseline && q.alreadyFiring(same) >= 0:
 		return unsure("The alert %s was already firing in the baseline, so it says nothing about this phase. Let it resolve first, or narrow the check with name or labels.", name)
@@ -64,8 +65,11 @@ func (c *AlertSilent) doubt(q *inquiry, sightings []int) finding {
 			return unsure("The alert %s %s, and may still have been on its way. Lengthen the phase, or ask about stage: %s.", say.Quote(alert.Name), arrival(alert), alert.Stage)
 		}
 	}
-	if objection := c.unreadable(q, q.window); objection.decided() {
+	if objection := cmp.Or(c.unreadable(q, q.window), c.unnamed(q, q.window, sightings)); objection.decided() {
 		return objection
+	}
+	if refused := refusal(q.History, q.window); refused != "" {
+		return unsure("%s It may have been this alert.", refused)
 	}
 	delivered := slices.ContainsFunc(q.Alerts, func(alert history.Alert) bool { return alert.Stage == history.Delivered })
 	if !delivered && !q.watched("alertmanager", q.window) && !q.watched("prometheus", q.window) {

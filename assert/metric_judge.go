@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -31,7 +32,7 @@ func (c *Metric) judge(q *inquiry) finding {
 	if f := c.sometime(q, r); f.decided() {
 		return f
 	}
-	if objection := r.blind(q, r.samples); objection.decided() {
+	if objection := cmp.Or(r.blind(q, r.answered), r.stale()); objection.decided() {
 		return objection
 	}
 	switch {
@@ -45,60 +46,54 @@ func (c *Metric) judge(q *inquiry) finding {
 }
 
 func (c *Metric) throughout(q *inquiry, r readings, deadline history.Time) finding {
-	var valued []*history.Sample
 	for _, sample := range r.samples {
 		numbers := slices.DeleteFunc(slices.Clone(sample.Series), func(s history.Series) bool { return math.IsNaN(valueOf(s)) })
 		if i := slices.IndexFunc(numbers, func(s history.Series) bool { return !c.meets(valueOf(s)) }); i >= 0 {
 			q.citeSpan(q.Close(sample.Span))
 			return fail("%s was %s after %s, but should have been %s throughout.", c.nameOf(numbers[i], sample), numbers[i].Value, q.since(sample.End), c.condition())
 		}
-		if len(numbers) > 0 {
-			valued = append(valued, sample)
-		}
 	}
-	if objection := r.blind(q, valued); objection.decided() {
+	if objection := cmp.Or(r.stale(), r.blind(q, withValues(r.answered))); objection.decided() {
 		return objection
 	}
-	f := pass("%s was %s in all %d readings.", c.subject(), c.condition(), len(valued))
+	f := pass("%s was %s in all %d readings.", c.subject(), c.condition(), len(withValues(r.samples)))
 	if q.span.To < deadline {
 		return q.atEnd(f)
 	}
 	return f
 }
 
+func withValues(samples []*history.Sample) []*history.Sample {
+	return slices.DeleteFunc(slices.Clone(samples), func(sample *history.Sample) bool {
+		return !slices.ContainsFunc(sample.Series, func(s history.Series) bool { return !math.IsNaN(valueOf(s)) })
+	})
+}
+
 // sometime is undecided if no reading meets the condition. Several series must agree on a comparison, since the
-// check may be about any of them; one that rises is enough, as their sum would show.
+// check may be about any of them.
 func (c *Metric) sometime(q *inquiry, r readings) (f finding) {
-	start := r.before
-	if len(r.samples) > 0 && (start == nil || start.End < r.span.From-blindLimit) {
-		start = r.samples[0]
+	if c.Increases {
+		return c.increase(q, r)
 	}
 	for _, sample := range r.samples {
-		met := slices.DeleteFunc(slices.Clone(sample.Series), func(s history.Series) bool {
-			return !c.meets(valueOf(s)) || c.Increases && !(valueOf(s) > startOf(s, start))
-		})
-		if len(met) == 0 {
-			continue
-		}
-		if len(met) < len(sample.Series) && !c.Increases {
+		met := slices.DeleteFunc(slices.Clone(sample.Series), func(s history.Series) bool { return !c.meets(valueOf(s)) })
+		switch len(met) {
+		case 0:
+		case len(sample.Series):
+			c.citeMet(q, met[0], sample)
+			return pass("%s was %s after %s, which is %s.", c.nameOf(met[0], sample), met[0].Value, q.since(sample.End), c.condition())
+		default:
 			f = unsure("%s was %s, but %d other series of %s were not %s. Choose one with labels, or aggregate them with promql.",
 				met[0].Labels, met[0].Value, len(sample.Series)-len(met), c.subject(), c.condition())
-			continue
 		}
-		q.citeSpan(q.Close(sample.Span))
-		q.measure("value", valueOf(met[0]))
-		q.measureTime("met_after", sample.End-q.span.From)
-		return pass("%s was %s after %s, which is %s.", c.nameOf(met[0], sample), met[0].Value, q.since(sample.End), c.condition())
 	}
 	return f
 }
 
-// startOf is 0 for a series that was not there at the start, since many counters appear with their first event.
-func startOf(series history.Series, start *history.Sample) float64 {
-	if i := slices.IndexFunc(start.Series, func(s history.Series) bool { return s.Labels == series.Labels }); i >= 0 {
-		return valueOf(start.Series[i])
-	}
-	return 0
+func (c *Metric) citeMet(q *inquiry, series history.Series, sample *history.Sample) {
+	q.citeSpan(q.Close(sample.Span))
+	q.measure("value", valueOf(series))
+	q.measureTime("met_after", sample.End-q.span.From)
 }
 
 func (c *Metric) nameOf(series history.Series, among *history.Sample) string {

@@ -3,6 +3,7 @@ package assert
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,8 +18,9 @@ const blindLimit = time.Second
 
 // readings are the samples of one metric that were answered in a span.
 type readings struct {
-	span    timeline.Span
-	samples []*history.Sample
+	span timeline.Span
+	// answered are all of them, and samples those whose data is from the span too.
+	answered, samples []*history.Sample
 	// before is the last that was answered before the span, if any was.
 	before   *history.Sample
 	failure  string
@@ -26,23 +28,46 @@ type readings struct {
 }
 
 func (c *Metric) read(q *inquiry, span timeline.Span) readings {
-	r, key := readings{span: span}, c.Key()
+	r, key, variant := readings{span: span}, c.Key(), c.Variant()
 	for i := range q.Samples {
 		sample := &q.Samples[i]
-		if sample.Query != key {
+		if sample.Query != key || len(sample.Variants) > 0 && !slices.Contains(sample.Variants, variant) {
 			continue
 		}
-		switch r.recorded = true; {
+		r.recorded = true
+		switch {
 		case sample.End > span.To:
 		case sample.Error != "":
 			r.failure = sample.Error
 		case sample.Start < span.From:
 			r.before = sample
 		default:
-			r.samples = append(r.samples, sample)
+			r.answered = append(r.answered, sample)
+			if scrapedAt(sample) >= span.From {
+				r.samples = append(r.samples, sample)
+			}
 		}
 	}
 	return r
+}
+
+// scrapedAt is the earliest time that a sample's data can be from.
+func scrapedAt(sample *history.Sample) history.Time { return sample.Start - sample.Age }
+
+// stale objects if Prometheus did not scrape in the second half of the span, which is then mostly unseen.
+func (r readings) stale() finding {
+	if len(r.answered) == 0 || r.answered[len(r.answered)-1].Age == 0 {
+		return finding{}
+	}
+	const remedy = "Make the phase at least twice as long as the scrape interval, or read the service's own page with url and name."
+	last := r.answered[len(r.answered)-1]
+	switch {
+	case len(r.samples) == 0:
+		return unsure("No sample is from the phase: Prometheus last scraped the metric %s before it. %s", say.Time(r.span.From-scrapedAt(last)), remedy)
+	case last.Age > max(blindLimit, r.span.Length()/2):
+		return unsure("Prometheus did not scrape the metric in the last %s of the phase. %s", say.Time(r.span.To-scrapedAt(last)), remedy)
+	}
+	return finding{}
 }
 
 // blind objects if the samples leave too much of the span unseen.

@@ -56,3 +56,64 @@ func TestMetric(t *testing.T) {
 		})
 	}
 }
+
+func TestACounterThatRestarts(t *testing.T) {
+	for name, c := range map[string]struct {
+		series  history.Series
+		values  string
+		verdict Verdict
+	}{
+		"it counts again":  {history.Series{Labels: "n", Counter: true}, "90 90 3 3 3 3 3", Pass},
+		"it stays at 0":    {history.Series{Labels: "n", Counter: true}, "90 90 0 0 0 0 0", Fail},
+		"a gauge falls":    {history.Series{Labels: "n"}, "90 90 3 4 4 4 4", Fail},
+		"a sum falls":      {history.Series{Labels: "{}", Counter: true}, "90 90 3 3 3 3 3", Inconclusive},
+		"a sum then rises": {history.Series{Labels: "{}", Counter: true}, "90 90 3 4 4 4 4", Pass},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory().failingPhase()
+			for i, value := range strings.Fields(c.values) {
+				at := time.Duration(i)*500*ms - 400*ms
+				c.series.Value = value
+				s.Samples = append(s.Samples, history.Sample{Query: "n", Span: s.span(at, at+ms), Series: []history.Series{c.series}})
+			}
+			s.want(t, &Metric{PromQL: "n", Increases: true}, c.verdict)
+		})
+	}
+}
+
+func TestOnlyScrapesInThePhaseCount(t *testing.T) {
+	const long = -9 * time.Second
+	always, rises := Metric{Below: new(5.0), Always: true}, Metric{Increases: true}
+	type scrapes = map[time.Duration]string
+	for name, c := range map[string]struct {
+		check   Metric
+		scrapes scrapes
+		verdict Verdict
+		phrase  string
+	}{
+		"always, without one":       {always, scrapes{long: "0"}, Inconclusive, "No sample is from the phase"},
+		"sometime, without one":     {Metric{Below: new(5.0)}, scrapes{long: "0"}, Inconclusive, "No sample is from the phase"},
+		"never, without one":        {Metric{Above: new(5.0)}, scrapes{long: "0"}, Inconclusive, "No sample is from the phase"},
+		"one at the very start":     {always, scrapes{long: "0", 10 * ms: "0"}, Inconclusive, "in the last"},
+		"one late in the phase":     {always, scrapes{long: "9", 2 * time.Second: "0"}, Pass, ""},
+		"an early one is enough":    {always, scrapes{long: "0", 10 * ms: "9"}, Fail, "was 9"},
+		"a rise across the start":   {rises, scrapes{long: "0", time.Second: "1"}, Inconclusive, "earlier one"},
+		"a rise from a late scrape": {rises, scrapes{long: "0", -700 * ms: "0", time.Second: "1"}, Pass, ""},
+		"a rise within the phase":   {rises, scrapes{long: "0", time.Second: "1", 2 * time.Second: "2"}, Pass, "was 2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory().phase("earlier", 10*time.Second, "latency").failingPhase()
+			for at := -400 * ms; at < 3*time.Second; at += 100 * ms {
+				last := long
+				for scraped := range c.scrapes {
+					if scraped < at {
+						last = max(last, scraped)
+					}
+				}
+				s.Samples = append(s.Samples, history.Sample{Query: "n", Span: s.span(at, at+ms), Age: at - last, Series: []history.Series{{Value: c.scrapes[last]}}})
+			}
+			c.check.PromQL = "n"
+			s.want(t, &c.check, c.verdict, c.phrase)
+		})
+	}
+}

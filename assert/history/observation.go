@@ -8,6 +8,12 @@ type Alert struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	// Text is the title and text of a Slack message or the summary of a PagerDuty event.
 	Text string `json:"text,omitempty"`
+	// Title is the line of Text in the form that Alertmanager and Grafana use: "[FIRING:2] Down (page)".
+	Title string `json:"title,omitempty"`
+	// Incident is the dedup_key of a PagerDuty event.
+	Incident string `json:"incident,omitempty"`
+	// Omitted is set if its delivery left alerts out.
+	Omitted *OmittedAlerts `json:"omitted,omitempty"`
 	// Receiver is who it was delivered or routed to.
 	Receiver string     `json:"receiver,omitempty"`
 	Stage    AlertStage `json:"stage"`
@@ -16,6 +22,13 @@ type Alert struct {
 	Since Time `json:"since,omitempty"`
 	// Source is "webhook", "slack", "pagerduty", "alertmanager" or "prometheus".
 	Source string `json:"source"`
+}
+
+// OmittedAlerts are those that a webhook counts in truncatedAlerts.
+type OmittedAlerts struct {
+	Count int `json:"count"`
+	// Labels are those that all of them have.
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // AlertStage tells how far an alert had come when it was seen.
@@ -45,7 +58,7 @@ type AlertSource struct {
 	Name string `json:"name"`
 	// Answered are the stretches in which every poll was answered, each from its first answer to its last.
 	Answered []Span `json:"answered,omitempty"`
-	// Errors are the first few failed polls or unreadable deliveries.
+	// Errors are the first few failed polls, or deliveries that were not taken.
 	Errors []SourceError `json:"errors,omitempty"`
 }
 
@@ -53,12 +66,19 @@ type AlertSource struct {
 type SourceError struct {
 	At    Time   `json:"at"`
 	Error string `json:"error"`
+	// Refused marks a delivery that the real service would have turned away too.
+	Refused bool `json:"refused,omitempty"`
 }
 
 // Sample is one reading of a metric. Readings are taken throughout the run, from the first phase on.
 type Sample struct {
 	// Query is the key of what was read, as assert.Metric.Key gives it.
 	Query string `json:"query"`
+	// Variants are assert.Metric.Variant of its check, with and without masks. A sample without any serves every variant.
+	Variants []string `json:"variants,omitempty"`
+	// Age is how old Prometheus's data was: the longest time since a series that the query reads was scraped.
+	// It is zero for a page of metrics.
+	Age Time `json:"age,omitempty"`
 	// Start is when it was asked for and End when the answer came.
 	Span
 	// Series is empty if nothing matched.
@@ -72,6 +92,8 @@ type Series struct {
 	Labels string `json:"labels,omitempty"`
 	// Value is in Prometheus's notation too, since JSON has no NaN or Inf; strconv.ParseFloat reads it.
 	Value string `json:"value"`
+	// Counter is set if it only rises until its process restarts, going by its declared type or else its name.
+	Counter bool `json:"counter,omitempty"`
 }
 
 // LogWatch is what a service printed that contains a text. A text without a LogWatch was not looked for.

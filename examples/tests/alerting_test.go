@@ -49,3 +49,17 @@ func TestWrongPasswordDecidesNothing(t *testing.T) {
 		t.Errorf("the output shows the credentials:\n%s", report.Output)
 	}
 }
+
+func TestGroupedDeliveriesOfARealAlertmanager(t *testing.T) {
+	e2e.Require(t, "prometheus-alertmanager", "curl")
+	t.Parallel()
+	report := e2e.Run(t, e2e.Case{File: "testdata/grouped-alerts.yaml", Want: verdicts{
+		"firing/alert_silent":     e2e.Inconclusive,
+		"firing/alert_fires":      e2e.Fail,
+		"one ends/alert_resolves": e2e.Fail,
+	}})
+	says("firing/alert_silent/Down", "several alerts")(t, report)
+	says("firing/alert_silent/Slow", "max_alerts")(t, report)
+	says("firing/alert_fires", "severity")(t, report)
+	says("one ends/alert_resolves", "Down us")(t, report)
+}

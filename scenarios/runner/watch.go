@@ -18,19 +18,12 @@ import (
 	"github.com/chaos/chaos/scenarios/runner/internal/metrics"
 	"github.com/chaos/chaos/scenarios/runner/internal/process"
 	"github.com/chaos/chaos/scenarios/runner/internal/record"
-	"github.com/chaos/chaos/scenarios/runner/internal/web"
 )
 
 // startWatching takes a first reading of every alert source and metric, so that a phase has one from before its start.
 func (s *Session) startWatching() error {
 	alerts.Watch(s.ctx, &s.watchers, s.web, s.scenario.Alerts, s.recorder)
-	watched := map[string]bool{}
-	for _, e := range s.scenario.Expectations() {
-		if check, ok := e.Check.(*assert.Metric); ok && !watched[check.Key()] {
-			watched[check.Key()] = true
-			web.Poll(s.ctx, &s.watchers, metrics.Interval, func() { s.metrics().Record(s.ctx, s.recorder, check) })
-		}
-	}
+	s.metrics().Watch(s.ctx, &s.watchers, s.recorder, s.scenario.Expectations(), s.expectations())
 	s.startGuards()
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 func FuzzARefusedDeliveryRecordsNoAlert(f *testing.F) {
 	f.Add(`{"alerts":[{"status":"firing","labels":{"alertname":"A"},"startsAt":"2025-01-02T03:04:05Z"},{"status":"pending"}]}`)
 	f.Add(`{"text":"[RESOLVED] A","attachments":[{"title":"[FIRING:1] B","color":"danger"}],"blocks":[{"text":{"text":"c"}}]}`)
-	f.Add(`{"event_action":"trigger","dedup_key":"k","payload":{"custom_details":{"firing":"Labels:\n - alertname = A\n"}}}`)
+	f.Add(`{"routing_key":"r","event_action":"trigger","dedup_key":"k","payload":{"summary":"s","source":"h","severity":"error","custom_details":{"firing":"Labels:\n - alertname = A\n"}}}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, message := range []payload{&webhook{}, &slackMessage{}, &pagerDutyEvent{incidents: &incidents{open: map[string][]history.Alert{}}}} {
 			recorder := record.New(redact.New())

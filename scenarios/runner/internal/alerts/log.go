@@ -1,8 +1,10 @@
 package alerts
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/scenarios/runner/internal/record"
@@ -30,11 +32,12 @@ func (l sourceLog) in(h *history.History) *history.AlertSource {
 }
 
 func (l sourceLog) saw(alert history.Alert) {
-	labels := make(map[string]string, len(alert.Labels))
-	for name, value := range alert.Labels {
-		labels[name] = l.recorder.Redact(value)
-	}
+	labels := l.redactLabels(alert.Labels)
 	alert.At, alert.Labels, alert.Name, alert.Text = l.recorder.Now(), labels, labels[nameLabel], l.recorder.Redact(alert.Text)
+	alert.Title, alert.Incident = l.recorder.Redact(alert.Title), l.recorder.Redact(alert.Incident)
+	if alert.Omitted != nil {
+		alert.Omitted = &history.OmittedAlerts{Count: alert.Omitted.Count, Labels: l.redactLabels(alert.Omitted.Labels)}
+	}
 	l.recorder.Update(func(h *history.History) {
 		if len(h.Alerts) < maxAlerts {
 			h.Alerts = append(h.Alerts, alert)
@@ -44,13 +47,25 @@ func (l sourceLog) saw(alert history.Alert) {
 	})
 }
 
+func (l sourceLog) redactLabels(labels map[string]string) map[string]string {
+	redacted := make(map[string]string, len(labels))
+	for name, value := range labels {
+		redacted[name] = l.recorder.Redact(value)
+	}
+	return redacted
+}
+
 func (l sourceLog) failed(err error) {
 	failure := history.SourceError{At: l.recorder.Now(), Error: l.recorder.Redact(err.Error())}
+	_, failure.Refused = errors.AsType[invalidEvent](err)
 	l.update(func(source *history.AlertSource) { noteError(source, failure) })
 }
 
+// noteError keeps the first few errors. The receiver's are evidence about the phase that they fall in, so later ones
+// are only thinned out.
 func noteError(source *history.AlertSource, failure history.SourceError) {
-	if len(source.Errors) < maxErrors {
+	count := len(source.Errors)
+	if count < maxErrors || source.Name == receiverName && failure.At-source.Errors[count-1].At > 100*time.Millisecond {
 		source.Errors = append(source.Errors, failure)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,12 +15,14 @@ import (
 	"github.com/chaos/chaos/scenarios/runner/internal/record"
 )
 
-// pagerDutyEvent is an event of PagerDuty's Events API v2. Its routing key is a credential, and is not read.
+// pagerDutyEvent is an event of PagerDuty's Events API v2. Its routing key is a credential, and is not recorded.
 type pagerDutyEvent struct {
-	Action   string `json:"event_action"`
-	DedupKey string `json:"dedup_key"`
-	Payload  struct {
+	RoutingKey string `json:"routing_key"`
+	Action     string `json:"event_action"`
+	DedupKey   string `json:"dedup_key"`
+	Payload    struct {
 		Summary  string          `json:"summary"`
+		Source   string          `json:"source"`
 		Severity string          `json:"severity"`
 		Details  json.RawMessage `json:"custom_details"`
 	} `json:"payload"`
@@ -33,12 +36,15 @@ type incidents struct {
 }
 
 func (e *pagerDutyEvent) alerts(*record.Recorder) ([]history.Alert, error) {
+	if problems := e.problems(); len(problems) > 0 {
+		return nil, problems
+	}
 	e.DedupKey = cmp.Or(e.DedupKey, rand.Text())
 	e.incidents.mu.Lock()
 	defer e.incidents.mu.Unlock()
 	switch e.Action {
 	case "trigger":
-		alerts := e.described(history.AlertFiring)
+		alerts := e.described()
 		if len(e.incidents.open) < maxAlerts {
 			e.incidents.open[e.DedupKey] = alerts
 		}
@@ -46,23 +52,56 @@ func (e *pagerDutyEvent) alerts(*record.Recorder) ([]history.Alert, error) {
 	case "resolve":
 		triggered := e.incidents.open[e.DedupKey]
 		delete(e.incidents.open, e.DedupKey)
-		if triggered == nil {
-			return e.described(history.AlertResolved), nil
-		}
 		var alerts []history.Alert
 		for _, alert := range triggered {
 			alert.State = history.AlertResolved
 			alerts = append(alerts, alert)
 		}
 		return alerts, nil
-	case "acknowledge":
-		return nil, nil
 	}
-	return nil, fmt.Errorf(`event_action is %q, not "trigger", "acknowledge" or "resolve"`, e.Action)
+	return nil, nil
+}
+
+// invalidEvent lists the reasons for which PagerDuty answers 400.
+type invalidEvent []string
+
+func (e invalidEvent) Error() string { return strings.Join(e, "; ") }
+
+func (e invalidEvent) answer(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusBadRequest)
+	_ = json.NewEncoder(w).Encode(struct {
+		Status  string   `json:"status"`
+		Message string   `json:"message"`
+		Errors  []string `json:"errors"`
+	}{"invalid event", "Event object is invalid", e})
+}
+
+// problems follows the schema of the Events API. Any routing key will do, since a test should not hold a real one.
+func (e *pagerDutyEvent) problems() (problems invalidEvent) {
+	require := func(field, value string, allowed ...string) {
+		switch {
+		case strings.TrimSpace(value) == "":
+			problems = append(problems, fmt.Sprintf("'%s' is missing or blank", field))
+		case len(allowed) > 0 && !slices.Contains(allowed, value):
+			problems = append(problems, fmt.Sprintf("'%s' is '%.40s', and must be one of %s", field, value, strings.Join(allowed, ", ")))
+		}
+	}
+	require("routing_key", e.RoutingKey)
+	require("event_action", e.Action, "trigger", "acknowledge", "resolve")
+	switch e.Action {
+	case "trigger":
+		require("payload.summary", e.Payload.Summary)
+		require("payload.source", e.Payload.Source)
+		require("payload.severity", e.Payload.Severity, "critical", "error", "warning", "info")
+	case "acknowledge", "resolve":
+		require("dedup_key", e.DedupKey)
+	}
+	return problems
 }
 
 // described lists the alerts in Alertmanager's default details, or else the event itself as text.
-func (e *pagerDutyEvent) described(state history.AlertState) []history.Alert {
+func (e *pagerDutyEvent) described() []history.Alert {
 	var details struct {
 		Firing   detailedAlerts `json:"firing"`
 		Resolved detailedAlerts `json:"resolved"`
@@ -70,13 +109,16 @@ func (e *pagerDutyEvent) described(state history.AlertState) []history.Alert {
 	_ = json.Unmarshal(e.Payload.Details, &details) // Other senders' details may be anything.
 	var alerts []history.Alert
 	for _, alert := range details.Firing {
-		alerts = append(alerts, history.Alert{Labels: alert.Labels, Text: e.Payload.Summary, State: state})
+		alerts = append(alerts, history.Alert{Labels: alert.Labels, Text: e.Payload.Summary, State: history.AlertFiring})
 	}
 	for _, alert := range details.Resolved {
 		alerts = append(alerts, history.Alert{Labels: alert.Labels, Text: e.Payload.Summary, State: history.AlertResolved})
 	}
 	if alerts == nil {
-		alerts = []history.Alert{{Labels: map[string]string{"severity": e.Payload.Severity}, Text: e.Payload.Summary, State: state}}
+		alerts = []history.Alert{{
+			Labels: map[string]string{"severity": e.Payload.Severity}, Text: e.Payload.Summary, Title: groupTitle(e.Payload.Summary),
+			Incident: e.DedupKey, State: history.AlertFiring,
+		}}
 	}
 	return alerts
 }

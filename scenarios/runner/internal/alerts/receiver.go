@@ -2,7 +2,9 @@
 package alerts
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -17,10 +19,11 @@ import (
 )
 
 const (
-	maxPayload = 4 << 20
-	maxAlerts  = 100_000
-	maxErrors  = 10
-	routes     = "post to /webhook/RECEIVER, /slack/RECEIVER or /pagerduty/RECEIVER"
+	receiverName = "receiver"
+	maxPayload   = 4 << 20
+	maxAlerts    = 100_000
+	maxErrors    = 10
+	routes       = "post to /webhook/RECEIVER, /slack/RECEIVER or /pagerduty/RECEIVER"
 )
 
 // payload is a notification in one sender's format.
@@ -39,7 +42,13 @@ type Receiver struct {
 
 // Serve takes deliveries on listener until Close.
 func Serve(listener net.Listener, recorder *record.Recorder) *Receiver {
-	r := &Receiver{log: newSourceLog(recorder, "receiver")}
+	r := &Receiver{log: newSourceLog(recorder, receiverName)}
+	r.server = &http.Server{Handler: r.routes(), ReadTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
+	go func() { _ = r.server.Serve(listener) }() // It returns once closed.
+	return r
+}
+
+func (r *Receiver) routes() http.Handler {
 	incidents := &incidents{open: map[string][]history.Alert{}}
 	router := mux.NewRouter()
 	for source, newPayload := range map[string]func() payload{
@@ -56,9 +65,7 @@ func Serve(listener net.Listener, recorder *record.Recorder) *Receiver {
 		}
 		http.Error(w, routes, http.StatusNotFound)
 	})
-	r.server = &http.Server{Handler: router, ReadTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
-	go func() { _ = r.server.Serve(listener) }() // It returns once closed.
-	return r
+	return router
 }
 
 // Close stops listening.
@@ -67,10 +74,11 @@ func (r *Receiver) Close() error { return r.server.Close() }
 func (r *Receiver) handler(source string, newPayload func() payload) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		message := newPayload()
-		var alerts []history.Alert
-		err := json.NewDecoder(http.MaxBytesReader(w, request.Body, maxPayload)).Decode(message)
-		if err == nil {
-			alerts, err = message.alerts(r.log.recorder)
+		alerts, err := r.read(http.MaxBytesReader(w, request.Body, maxPayload), message)
+		if invalid, ok := errors.AsType[invalidEvent](err); ok {
+			r.log.failed(fmt.Errorf("a delivery to %s, as PagerDuty would: %w", request.URL.Path, err))
+			invalid.answer(w)
+			return
 		}
 		if err != nil {
 			r.log.failed(fmt.Errorf("a delivery to %s could not be read: %w", request.URL.Path, err))
@@ -83,4 +91,18 @@ func (r *Receiver) handler(source string, newPayload func() payload) http.Handle
 		}
 		message.acknowledge(w)
 	}
+}
+
+func (r *Receiver) read(body io.Reader, message payload) ([]history.Alert, error) {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, err
+	}
+	if _, isSlack := message.(*slackMessage); isSlack {
+		data = slackJSON(data)
+	}
+	if err := json.NewDecoder(bytes.NewReader(data)).Decode(message); err != nil {
+		return nil, err
+	}
+	return message.alerts(r.log.recorder)
 }

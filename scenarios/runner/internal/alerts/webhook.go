@@ -15,6 +15,10 @@ import (
 type webhook struct {
 	Status string          `json:"status"`
 	Alerts []notifiedAlert `json:"alerts"`
+	// Truncated counts the alerts beyond the sender's max_alerts.
+	Truncated int `json:"truncatedAlerts"`
+	// Alertmanager works out commonLabels from the alerts that it kept, so only the group's hold for the others.
+	GroupLabels map[string]string `json:"groupLabels"`
 }
 
 type notifiedAlert struct {
@@ -27,6 +31,10 @@ func (w *webhook) alerts(recorder *record.Recorder) ([]history.Alert, error) {
 	if len(w.Alerts) == 0 {
 		return nil, errors.New(`it has no "alerts" list, as the webhooks of Alertmanager and Grafana do`)
 	}
+	var omitted *history.OmittedAlerts
+	if w.Truncated > 0 {
+		omitted = &history.OmittedAlerts{Count: w.Truncated, Labels: w.GroupLabels}
+	}
 	var alerts []history.Alert
 	for _, alert := range w.Alerts {
 		// Each alert has its own status, since a firing group can hold resolved alerts.
@@ -34,7 +42,7 @@ func (w *webhook) alerts(recorder *record.Recorder) ([]history.Alert, error) {
 		if state != history.AlertFiring && state != history.AlertResolved {
 			return nil, fmt.Errorf(`an alert's status is %q, not "firing" or "resolved"`, state)
 		}
-		alerts = append(alerts, history.Alert{Labels: alert.Labels, State: state, Since: since(recorder, alert.StartsAt)})
+		alerts = append(alerts, history.Alert{Labels: alert.Labels, State: state, Omitted: omitted, Since: since(recorder, alert.StartsAt)})
 	}
 	return alerts, nil
 }

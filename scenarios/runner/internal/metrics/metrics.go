@@ -6,12 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
-	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
 	"github.com/chaos/chaos/assert"
@@ -21,8 +22,8 @@ import (
 	"github.com/chaos/chaos/scenarios/runner/internal/web"
 )
 
-// Interval is the time between two readings of a metric.
-const Interval = 100 * time.Millisecond
+// interval is the time between two readings of a metric.
+const interval = 100 * time.Millisecond
 
 const maxSeries = 200
 
@@ -32,30 +33,71 @@ type Reader struct {
 	Servers scenarios.Alerts
 }
 
-// Record takes one reading of what a check asks about.
-func (r Reader) Record(ctx context.Context, recorder *record.Recorder, check *assert.Metric) {
-	sample := history.Sample{Query: recorder.Redact(check.Key()), Span: history.Span{Start: recorder.Now()}}
-	vector, err := r.Read(ctx, check)
+// Watch records what the metric checks among expect ask about, now and until ctx ends. Judged are the same
+// expectations as they will be judged, with secrets masked.
+func (r Reader) Watch(ctx context.Context, pollers *sync.WaitGroup, recorder *record.Recorder, expect, judged []assert.Expectation) {
+	watched := map[string]bool{}
+	for i, e := range expect {
+		check, ok := e.Check.(*assert.Metric)
+		if !ok {
+			continue
+		}
+		masked, _ := judged[i].Check.(*assert.Metric)
+		if source := masked.Key() + masked.Variant(); !watched[source] {
+			watched[source] = true
+			variants := slices.Compact([]string{masked.Variant(), asSaved(*masked, recorder).Variant()})
+			web.Poll(ctx, pollers, interval, func() { r.record(ctx, recorder, check, variants) })
+		}
+	}
+}
+
+// asSaved is a check as a saved history has it, where the secrets that its file spells out are masked too.
+func asSaved(check assert.Metric, recorder *record.Recorder) *assert.Metric {
+	check.URL, check.Headers = recorder.Redact(check.URL), maps.Clone(check.Headers)
+	for name, value := range check.Headers {
+		check.Headers[name] = recorder.Redact(value)
+	}
+	return &check
+}
+
+func (r Reader) record(ctx context.Context, recorder *record.Recorder, check *assert.Metric, variants []string) {
+	sample := history.Sample{Query: recorder.Redact(check.Key()), Variants: variants, Span: history.Span{Start: recorder.Now()}}
+	var err error
+	if check.PromQL == "" {
+		sample.Series, err = r.scrape(ctx, check)
+	} else {
+		sample.Series, sample.Age, err = r.query(ctx, check)
+	}
 	if ctx.Err() != nil {
 		return
 	}
-	if err == nil && len(vector) > maxSeries {
-		vector, err = nil, fmt.Errorf("%d series match, and the limit is %d; add labels or aggregate them", len(vector), maxSeries)
+	sample.End = recorder.Now()
+	if err == nil && len(sample.Series) > maxSeries {
+		err = fmt.Errorf("%d series match, and the limit is %d; add labels or aggregate them", len(sample.Series), maxSeries)
 	}
-	if sample.End = recorder.Now(); err != nil {
-		sample.Error = recorder.Redact(err.Error())
+	if err != nil {
+		sample.Series, sample.Error = nil, recorder.Redact(err.Error())
 	}
-	for _, series := range vector {
-		sample.Series = append(sample.Series, history.Series{Labels: recorder.Redact(series.Metric.String()), Value: series.Value.String()})
+	for i := range sample.Series {
+		sample.Series[i].Labels = recorder.Redact(sample.Series[i].Labels)
 	}
 	recorder.Update(func(h *history.History) { h.Samples = append(h.Samples, sample) })
 }
 
-// Read returns the series that a check selects.
-func (r Reader) Read(ctx context.Context, check *assert.Metric) (model.Vector, error) {
-	if check.PromQL == "" {
-		return r.scrape(ctx, check)
+// query asks for the age first, so that the values are no older than it says.
+func (r Reader) query(ctx context.Context, check *assert.Metric) ([]history.Series, time.Duration, error) {
+	age, ageErr := r.age(ctx, check)
+	vector, err := r.Read(ctx, check)
+	var found []history.Series
+	for _, series := range vector {
+		name := cmp.Or(string(series.Metric[model.MetricNameLabel]), summedMetric(check.PromQL))
+		found = append(found, history.Series{Labels: series.Metric.String(), Value: series.Value.String(), Counter: namedAsCounter(name)})
 	}
+	return found, age, cmp.Or(err, ageErr)
+}
+
+// Read evaluates the PromQL of a check.
+func (r Reader) Read(ctx context.Context, check *assert.Metric) (model.Vector, error) {
 	headers := check.Headers
 	if check.URL == "" && headers == nil {
 		headers = r.Servers.Headers
@@ -89,34 +131,11 @@ func Prometheus(client *web.Client, address string, headers map[string]string) (
 	return promv1.NewAPI(connection), err
 }
 
-func (r Reader) scrape(ctx context.Context, check *assert.Metric) (model.Vector, error) {
+func (r Reader) scrape(ctx context.Context, check *assert.Metric) ([]history.Series, error) {
 	page, err := r.Client.Get(ctx, check.URL, check.Headers)
 	if err != nil {
 		return nil, err
 	}
 	defer page.Close()
-	decoder := expfmt.SampleDecoder{Dec: expfmt.NewDecoder(page, expfmt.NewFormat(expfmt.TypeTextPlain)), Opts: &expfmt.DecodeOptions{}}
-	var selected model.Vector
-	for {
-		var family model.Vector
-		if err := decoder.Decode(&family); errors.Is(err, io.EOF) {
-			return selected, nil
-		} else if err != nil {
-			return nil, err
-		}
-		for _, series := range family {
-			if selects(check, series.Metric) {
-				selected = append(selected, series)
-			}
-		}
-	}
-}
-
-func selects(check *assert.Metric, series model.Metric) bool {
-	for name, value := range check.Labels {
-		if string(series[model.LabelName(name)]) != value {
-			return false
-		}
-	}
-	return string(series[model.MetricNameLabel]) == check.Name
+	return readPage(page, check.Name, check.Labels)
 }
