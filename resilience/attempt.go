@@ -22,7 +22,9 @@ type attempt struct {
 func (c *call[T]) attempt(ctx context.Context, now time.Time) (res result[T]) {
 	a := attempt{policy: c.policy, caller: ctx, ctx: ctx, began: now}
 	res.outcome = Ignored // stands if the attempt is refused or panics
+	var unclaimed *responseBody
 	defer func() {
+		defer unclaimed.abandon()
 		if res.body == nil {
 			defer a.release() // even if a hook panics
 			a.report(res.outcome, a.permit.slow())
@@ -34,14 +36,16 @@ func (c *call[T]) attempt(ctx context.Context, now time.Time) (res result[T]) {
 		return res
 	}
 	value, err := c.fn(a.ctx)
+	if c.bodyOf != nil {
+		unclaimed = c.bodyOf(value)
+	}
 	outcome, err := a.judge(err)
 	a.announce(outcome, err)
-	res = result[T]{value: value, err: err, outcome: outcome}
-	if c.bodyOf != nil {
-		if res.body = c.bodyOf(value); res.body != nil {
-			a.handOver(res.body, outcome)
-		}
+	res = result[T]{value: value, err: err, outcome: outcome, body: unclaimed}
+	if res.body != nil {
+		a.handOver(res.body, outcome)
 	}
+	unclaimed = nil
 	return res
 }
 
@@ -177,8 +181,8 @@ func (a *attempt) announce(outcome Outcome, err error) {
 }
 
 func (a *attempt) report(outcome Outcome, slow bool) {
+	defer a.endpointPermit.finish(outcome, false) // even if the breaker's hook panics
 	a.permit.finish(outcome, slow)
-	a.endpointPermit.finish(outcome, false)
 }
 
 func (a *attempt) release() {

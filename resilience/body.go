@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 )
@@ -61,8 +62,8 @@ func (b *responseBody) end(readErr error) {
 	if ended {
 		return
 	}
-	for _, f := range onEnd {
-		f(readErr)
+	for _, f := range slices.Backward(onEnd) {
+		defer f(readErr) // each runs even if a hook panics in one before it
 	}
 }
 
@@ -86,10 +87,18 @@ func (b *responseBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *responseBody) Close() error {
+func (b *responseBody) Close() (err error) {
+	defer func() { err = b.ReadCloser.Close() }() // even if a hook panics
 	// Ending first keeps a read that Close interrupts from counting as a failure.
 	b.end(nil)
-	return b.ReadCloser.Close()
+	return nil
+}
+
+// abandon closes a body that a panic keeps from the caller, if there is one.
+func (b *responseBody) abandon() {
+	if b != nil {
+		_ = b.Close()
+	}
 }
 
 // drain lets go of a body that the caller will not see, if there is one.

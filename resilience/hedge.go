@@ -67,6 +67,12 @@ func (r *race[T]) run(ctx context.Context) finish[T] {
 	defer ticker.Stop()
 	r.start(ctx)
 	var best finish[T]
+	decided := false
+	defer func() {
+		if !decided {
+			best.body.abandon()
+		}
+	}()
 	for ended := 0; ended < len(r.cancels); {
 		select {
 		case <-ticker.C:
@@ -84,10 +90,12 @@ func (r *race[T]) run(ctx context.Context) finish[T] {
 			}
 			f.body.drain(0)
 			if best.outcome == Success {
+				decided = true
 				return best
 			}
 		}
 	}
+	decided = true
 	return best
 }
 

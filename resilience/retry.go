@@ -67,6 +67,9 @@ func RetriesDisabled(ctx context.Context) bool { return ctx.Value(noRetriesKey{}
 // retry repeats a call whose first attempt gave res.
 func (c *call[T]) retry(ctx context.Context, res result[T]) result[T] {
 	p := c.policy
+	// A hook may panic while the last answer's body still holds its slot.
+	unclaimed := res.body
+	defer func() { unclaimed.abandon() }()
 	var backoff time.Duration
 	for attempts := 1; res.outcome.retryable(); attempts++ {
 		backoff = p.retrier.backoff(attempts, backoff)
@@ -84,10 +87,13 @@ func (c *call[T]) retry(ctx context.Context, res result[T]) result[T] {
 		case <-ctx.Done():
 		}
 		last := res.err
-		if res = c.round(ctx, time.Now()); res.refused {
+		res = c.round(ctx, time.Now())
+		unclaimed = res.body
+		if res.refused {
 			res.err = fmt.Errorf("%w (the attempt before: %w)", res.err, last)
 		}
 	}
+	unclaimed = nil
 	return res
 }
 

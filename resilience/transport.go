@@ -54,10 +54,12 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		x.req = req.Clone(req.Context())
 		x.req.Trailer = req.Trailer
 	}
+	defer func() {
+		if hasBody(req) && x.bodyTaken.CompareAndSwap(false, true) {
+			_ = req.Body.Close() // a RoundTripper closes the body even when it sends nothing
+		}
+	}()
 	resp, err := x.run(p)
-	if hasBody(req) && x.bodyTaken.CompareAndSwap(false, true) {
-		_ = req.Body.Close() // a RoundTripper closes the body even when it sends nothing
-	}
 	if resp != nil {
 		resp.Request = req
 		return resp, nil
