@@ -24,6 +24,8 @@ type Request struct {
 	Role                Role
 	// Transaction numbers the transactions of the connection from 1, and is 0 outside of one.
 	Transaction uint32
+	// NeedsPrimary means that a read-only SQL server would refuse it.
+	NeedsPrimary bool
 
 	// Texts are its statements as they were sent, Earlier those that its open transaction has had, and Keys its
 	// keys. They are only compared with the patterns of a match, and never recorded.
