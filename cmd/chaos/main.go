@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"os"
@@ -13,23 +14,27 @@ import (
 func main() {
 	log.SetFlags(log.LstdFlags | log.Lmsgprefix)
 	log.SetPrefix("chaos: ")
-	ctx := interruptible()
-	stdout := &watchedWriter{File: os.Stdout}
+	ctx, interrupt := context.WithCancel(context.Background())
+	stdout, stderr := newOutputs(ctx)
+	log.SetOutput(stderr)
+	handleSignals(interrupt, stderr)
 	root := newRootCommand()
 	root.SetOut(stdout)
+	root.SetErr(stderr)
 	root.SetArgs(arguments(os.Args))
 
 	err := root.ExecuteContext(ctx)
 	code := exitCodeOf(err)
 	if err != nil && err.Error() != "" {
-		fmt.Fprintln(os.Stderr, "chaos:", display.Defuse(display.Clean(strings.TrimRight(err.Error(), "\n"))))
+		fmt.Fprintln(stderr, "chaos:", display.Defuse(display.Clean(strings.TrimRight(err.Error(), "\n"))))
 	}
-	if lost := stdout.Err(); lost != nil {
-		fmt.Fprintln(os.Stderr, "chaos: output was lost:", lost)
+	if lost := stdout.Flush(); lost != nil {
+		fmt.Fprintln(stderr, "chaos: output was lost:", lost)
 		if code == exitPass {
 			code = exitInconclusive
 		}
 	}
+	_ = stderr.Flush() // There is nowhere left to report it.
 	exiting.Lock()
 	os.Exit(code)
 }

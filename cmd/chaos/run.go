@@ -86,10 +86,12 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("seed") {
 		c.suite.Options.Seed = &c.seed
 	}
+	services := newEcho(cmd, publisher.Terminal)
 	if c.verbose {
-		c.suite.Options.Output = publisher.Terminal
+		c.suite.Options.Output = services
 	}
 	c.suite.RunAll(cmd.Context(), entries, publisher.Add)
+	services.Close()
 	return exitForReport(publisher.Finish())
 }
 

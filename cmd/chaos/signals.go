@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/signal"
@@ -15,8 +14,8 @@ import (
 // processes still to be killed.
 var exiting sync.Mutex
 
-// interruptible returns a context that the first Ctrl-C, SIGTERM or hang-up cancels. The second ends the process.
-func interruptible() context.Context {
+// handleSignals calls interrupt on the first Ctrl-C, SIGTERM or hang-up. The second ends the process.
+func handleSignals(interrupt func(), stderr *output) {
 	// By default a write to a closed pipe kills the process, which would leave faults and services behind.
 	// Ignoring the signal instead would be inherited by the services.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -26,17 +25,16 @@ func interruptible() context.Context {
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		<-signals
-		cancel()
+		interrupt()
 		for <-signals == syscall.SIGHUP { // a closing terminal sends it twice
 			continue
 		}
 		exiting.Lock()
 		runner.KillAll()
-		fmt.Fprintln(os.Stderr, "\nchaos: interrupted again; quitting without reports, and without waiting for undo commands")
+		fmt.Fprintln(stderr, "\nchaos: interrupted again; quitting without reports, and without waiting for undo commands")
+		_ = stderr.Flush()
 		os.Exit(exitInterrupted)
 	}()
-	return ctx
 }

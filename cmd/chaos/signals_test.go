@@ -40,7 +40,7 @@ phases:
     expect: [responses: {status: 503, after: 100ms}]
 `
 
-// process is a `chaos run` of outageScenario.
+// process is a `chaos run`.
 type process struct {
 	*testing.T
 	cmd    *exec.Cmd
@@ -48,17 +48,27 @@ type process struct {
 	stderr strings.Builder
 }
 
-func startRun(t *testing.T, args ...string) *process {
-	t.Parallel()
+func prepareRun(t *testing.T, scenario string, args ...string) *process {
 	p := &process{T: t, cmd: exec.Command("chaos", append([]string{"run", "s.yaml", "--json", "r.json"}, args...)...)}
 	p.cmd.Dir, p.cmd.Stderr = t.TempDir(), &p.stderr
 	p.cmd.Env = append(os.Environ(), "GITHUB_ACTIONS=", "GITHUB_STEP_SUMMARY=")
-	p.must(os.WriteFile(p.path("s.yaml"), []byte(outageScenario), 0o600))
+	p.must(os.WriteFile(p.path("s.yaml"), []byte(scenario), 0o600))
+	return p
+}
+
+func (p *process) start() {
+	p.must(p.cmd.Start())
+	p.Cleanup(func() { _ = p.cmd.Process.Kill() })
+}
+
+// startRun runs outageScenario.
+func startRun(t *testing.T, args ...string) *process {
+	t.Parallel()
+	p := prepareRun(t, outageScenario, args...)
 	var err error
 	p.stdout, err = p.cmd.StdoutPipe()
 	p.must(err)
-	p.must(p.cmd.Start())
-	t.Cleanup(func() { _ = p.cmd.Process.Kill() })
+	p.start()
 	return p
 }
 

@@ -85,12 +85,12 @@ func (s *Session) runUndo(u undo) {
 func (s *Session) runCommand(phase scenarios.Phase, action scenarios.Action) error {
 	if action.Undo != nil {
 		spec := process.Spec{Command: *action.Undo, Dir: action.Dir}
-		will, err := process.NewWill(spec)
+		cleanup, err := process.AddCleanup(process.UndoActions, spec)
 		if err != nil {
 			return err
 		}
 		s.undos = append(s.undos, undo{history.Action{Phase: phase.Name, Kind: "undo", Subject: traffic.CommandText(*action.Undo)}, func() error {
-			defer will.Revoke()
+			defer cleanup.Cancel()
 			return process.RunWithin(context.Background(), commandLimit, spec)
 		}})
 	}

@@ -21,6 +21,8 @@ const (
 	guardInterval = 100 * time.Millisecond
 	// guardSample is the least number of requests that a guard judges; it reaches back past its window for them.
 	guardSample = 10
+	// guardPatience is how long a guard may be kept from the history. It is far above what judging a large one takes.
+	guardPatience = 5 * time.Second
 )
 
 type guard struct {
@@ -64,7 +66,11 @@ func (s *Session) enforce(g *guard) {
 			breach, err = judgeSeries(g.Guard, vector)
 		}
 	} else {
+		overdue := time.AfterFunc(guardPatience, func() {
+			_ = s.end(history.Aborted, fmt.Errorf("abort_if: a guard cannot be evaluated: the history was in use for over %v", guardPatience))
+		})
 		s.recorder.Inspect(func(h *history.History) { breach, err = judgeRequests(g.Guard, h) })
+		overdue.Stop()
 	}
 	switch {
 	case breach != "":

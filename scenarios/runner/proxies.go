@@ -27,6 +27,15 @@ type proxy struct {
 
 type proxySet []*proxy
 
+func (set proxySet) named(name string) *proxy {
+	for _, p := range set {
+		if p.name == name {
+			return p
+		}
+	}
+	return nil
+}
+
 // flush waits until the calls that remote proxies have seen so far are recorded.
 func (set proxySet) flush(ctx context.Context) {
 	for _, p := range set {

@@ -25,9 +25,10 @@ type Options struct {
 	// Browser is the path of Chromium. The default is CHAOS_BROWSER, or else the one on PATH.
 	Browser string
 	// Output, if set, gets the services' output, each line behind its service's name and with secrets masked.
+	// While a write to it blocks, so may the service.
 	Output io.Writer
 	// Progress, if set, is shown the history so far, as each phase starts and a few times a second.
-	// The history is valid only during the call.
+	// The history is valid only during the call. Guards wait for it, and end the run if it takes over 5 s.
 	Progress func(*history.History)
 	// BeforePhase, if set, is called before each phase. It may block, while traffic and the last phase's faults go on.
 	BeforePhase func(ctx context.Context, name string)
@@ -44,7 +45,7 @@ func Run(ctx context.Context, file *scenarios.File, options Options) *history.Hi
 }
 
 // KillAll kills every process that any run has started, for a program that must exit at once.
-// Undo commands that have not finished are started in the background when it does.
+// Undo commands that have not finished are run in the background, in reverse order, when it does.
 func KillAll() { process.KillAll() }
 
 func (s *Session) play() {
@@ -81,19 +82,27 @@ func (s *Session) sleep(d time.Duration) (awake bool) {
 	}
 }
 
-// await lets a phase take its time.
+// await lets a phase take its time. Its end waits for nothing, and so not for a look at the history.
 func (s *Session) await(phase scenarios.Phase) {
-	left := func() time.Duration { return s.phaseStart + phase.For - s.recorder.Now() }
-	if phase.Until == "" {
-		s.sleep(left())
-		return
+	ctx, finish := context.WithTimeout(s.ctx, s.phaseStart+phase.For-s.recorder.Now())
+	defer finish()
+	if phase.Until != "" {
+		s.watchers.Go(func() {
+			s.awaitVerdicts(ctx, phase)
+			finish()
+		})
 	}
+	<-ctx.Done()
+}
+
+// awaitVerdicts returns once the phase's checks are settled, or ctx has ended.
+func (s *Session) awaitVerdicts(ctx context.Context, phase scenarios.Phase) {
 	// A command check runs only once the phase is otherwise over.
 	expect := slices.DeleteFunc(s.expectations(), func(e assert.Expectation) bool {
 		_, command := e.Check.(*assert.Command)
 		return command || e.Phase != phase.Name
 	})
-	for pause := settleInterval; left() > 0 && s.sleep(min(pause, left())); {
+	for pause := settleInterval; s.sleep(pause) && ctx.Err() == nil; {
 		settled := false
 		s.proxies.flush(s.ctx)
 		pause = s.inspectSparingly(settleInterval, func(h *history.History) {

@@ -44,6 +44,8 @@ type Session struct {
 	// teardown is run in reverse once recording has stopped.
 	teardown []func() error
 
+	faults faultState
+
 	// mu keeps changes of phase apart from each other and from Close.
 	mu sync.Mutex
 	phaseState
@@ -78,7 +80,8 @@ func newSession(ctx context.Context, file *scenarios.File, options Options) *Ses
 
 func (s *Session) start() error {
 	for _, step := range []func() error{
-		s.chooseSeed, s.bindRunValues, s.startProxies, s.startProgress, s.startServices, s.runSetup, s.prepareTraffic, s.startWatching,
+		s.chooseSeed, s.bindRunValues, s.startProxies, s.liftAtEnd, s.startProgress,
+		s.startServices, s.runSetup, s.prepareTraffic, s.startWatching,
 	} {
 		if err := cmp.Or(step(), s.ctx.Err()); err != nil {
 			return s.end(history.SetupFailed, err)
@@ -127,24 +130,31 @@ func (s *Session) startProgress() error {
 			}
 		})
 	}
-	// Faults must not outlast a tripped guard, however long the caller takes to call Close.
+	return nil
+}
+
+// liftAtEnd sees to it that nothing outlasts a tripped guard, however long the caller takes to call Close.
+func (s *Session) liftAtEnd() error {
 	s.watchers.Go(func() {
 		<-s.ctx.Done()
+		s.liftAllFaults()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.liftEverything()
+		s.runUndos()
 	})
 	return nil
 }
 
 // Close lifts all faults, lets requests in flight finish, stops all that was started and returns the history.
 func (s *Session) Close() *history.History {
+	s.liftAllFaults() // Another goroutine may hold the mutex for as long as an action takes.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed != nil {
 		return s.closed
 	}
-	s.liftEverything()
+	s.liftAllFaults()
+	s.runUndos()
 	s.drainTraffic()
 	s.proxies.flush(s.ctx)
 	_ = s.end(history.Completed, errors.New("the session is closed"))

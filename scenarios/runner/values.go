@@ -16,6 +16,7 @@ import (
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/faultproxy"
 	"github.com/chaos/chaos/scenarios"
+	"github.com/chaos/chaos/scenarios/runner/internal/process"
 	"github.com/chaos/chaos/scenarios/runner/internal/web"
 )
 
@@ -36,7 +37,14 @@ func (s *Session) bindRunValues() error {
 	if err != nil {
 		return fmt.Errorf("making the run's scratch folder: %w", err)
 	}
-	s.teardown = append(s.teardown, func() error { return os.RemoveAll(dir) })
+	cleanup, err := process.RemoveAtDeath(dir)
+	s.teardown = append(s.teardown, func() error {
+		defer cleanup.Cancel()
+		return os.RemoveAll(dir)
+	})
+	if err != nil {
+		return err
+	}
 	s.values["run.dir"] = dir
 
 	s.atClose(s.ports.Release)

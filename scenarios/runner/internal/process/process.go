@@ -28,14 +28,16 @@ type Spec struct {
 	Env map[string]string
 	// Output gets both streams, unless Stdout is set.
 	Output, Stdout io.Writer
+	// Stage is when it is killed, if the runner dies.
+	Stage Stage
 }
 
 // Process is a program in a process group of its own.
 type Process struct {
-	cmd    *exec.Cmd
-	tag    string
-	will   *Will
-	exited chan struct{}
+	cmd     *exec.Cmd
+	tag     string
+	cleanup *Cleanup
+	exited  chan struct{}
 	// silent is closed once no process holds the output open any more.
 	silent chan struct{}
 }
@@ -69,7 +71,8 @@ func Start(spec Spec) (*Process, error) {
 		defer close(p.exited)
 		_ = p.cmd.Wait() // Status tells how it went.
 	}()
-	if p.will, err = p.willToKill(); err != nil {
+	p.cleanup, err = p.killAtDeath(spec.Stage)
+	if err != nil {
 		p.Kill()
 		return nil, err
 	}
@@ -115,12 +118,12 @@ func (p *Process) Kill() {
 
 func (p *Process) disown() {
 	running.Delete(p)
-	p.will.Revoke()
+	p.cleanup.Cancel()
 }
 
-// KillAll kills everything that Start started. No will can be revoked afterwards, since an undo that was killed has not been done.
+// KillAll kills everything that Start started. No clean-up can be cancelled afterwards.
 func KillAll() {
-	dying.Store(true)
+	freezeCleanups()
 	for p := range running.Range {
 		p.(*Process).kill()
 	}

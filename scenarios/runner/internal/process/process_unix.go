@@ -4,6 +4,7 @@ package process
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +14,13 @@ import (
 	"github.com/chaos/chaos/scenarios"
 )
 
-const shell = "/bin/sh"
+const (
+	shell         = "/bin/sh"
+	hasSupervisor = true
+)
+
+// supervisorCommand has an argument that tells readers of `ps` what it is.
+var supervisorCommand = scenarios.Command{Args: []string{shell, "-s", "chaos-cleanup"}}
 
 func arguments(c scenarios.Command) []string {
 	if c.Shell != "" {
@@ -66,16 +73,9 @@ func (p *Process) tagged() (pids []int) {
 }
 
 // killScript does what kill does, for when the runner no longer can.
-const killScript = `kill -s KILL -- "-$1"
-for file in $(grep -laF -- "$2" /proc/[0-9]*/environ); do pid=${file#/proc/}; kill -s KILL "${pid%/environ}"; done`
+const killScript = `kill -s KILL -- -%d
+for file in $(grep -laF -- %s /proc/[0-9]*/environ); do pid=${file#/proc/}; kill -s KILL "${pid%%/environ}"; done`
 
-func (p *Process) willToKill() (*Will, error) {
-	return NewWill(Spec{Command: scenarios.Command{Args: []string{shell, "-c", killScript, "chaos", strconv.Itoa(p.cmd.Process.Pid), p.tag}}})
-}
-
-// executorScript waits on a pipe from the runner: a line revokes the will, and the pipe's end means that the runner died.
-const executorScript = `read -r revoked || exec "$@"`
-
-func executor(c scenarios.Command) (scenarios.Command, bool) {
-	return scenarios.Command{Args: append([]string{shell, "-c", executorScript, "chaos-cleanup"}, arguments(c)...)}, true
+func (p *Process) killAtDeath(stage Stage) (*Cleanup, error) {
+	return addStep(stage, fmt.Sprintf(killScript, p.cmd.Process.Pid, quote(p.tag)))
 }

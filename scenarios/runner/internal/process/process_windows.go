@@ -40,6 +40,11 @@ func (p *Process) kill() {
 	}
 }
 
-func (p *Process) willToKill() (*Will, error) { return nil, nil }
+// Windows has no shell to clean up after a runner that was killed.
+const hasSupervisor = false
 
-func executor(scenarios.Command) (scenarios.Command, bool) { return scenarios.Command{}, false }
+var supervisorCommand scenarios.Command
+
+func arguments(c scenarios.Command) []string { return c.Args }
+
+func (p *Process) killAtDeath(Stage) (*Cleanup, error) { return nil, nil }

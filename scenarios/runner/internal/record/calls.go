@@ -72,6 +72,18 @@ func (r *Recorder) EndFaults(begunBefore history.Time) {
 	})
 }
 
+// EndFaultsExcept records that all faults have been lifted but those that were kept.
+func (r *Recorder) EndFaultsExcept(kept func(proxy, idOnProxy string) bool) {
+	end := r.Now()
+	r.Update(func(h *history.History) {
+		for key, records := range r.calls.faults {
+			if fault := &h.Faults[records[len(records)-1]-1]; fault.End == 0 && !kept(key.proxy, key.id) {
+				fault.End = end
+			}
+		}
+	})
+}
+
 func (r *Recorder) on(source *source, t time.Time) history.Time {
 	if t.IsZero() {
 		return 0

@@ -36,11 +36,8 @@ type Group struct {
 	stop     context.CancelFunc
 	watchers sync.WaitGroup
 
-	// changing keeps changes of faults apart, and guards faults.
-	changing sync.Mutex
-	faults   []faultproxy.Fault
-
 	mu       sync.Mutex
+	faults   []faultproxy.Fault
 	replicas []*replica
 }
 
@@ -138,10 +135,16 @@ func (g *Group) Addr() string {
 
 // SetFaults replaces the faults on every replica.
 func (g *Group) SetFaults(ctx context.Context, faults ...faultproxy.Fault) error {
-	g.changing.Lock()
-	defer g.changing.Unlock()
+	g.mu.Lock()
 	g.faults = faults
-	return g.each(func(r *replica) error { return r.setFaults(ctx, faults) })
+	g.mu.Unlock()
+	return g.each(func(r *replica) error { return r.applyFaults(ctx) })
+}
+
+func (g *Group) currentFaults() []faultproxy.Fault {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Clone(g.faults)
 }
 
 // ExpectLoss says that the scenario is about to kill these pods.

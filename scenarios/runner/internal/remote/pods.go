@@ -85,11 +85,9 @@ func (g *Group) adopt(ctx context.Context, pod kube.Pod, founders int) error {
 		return err
 	}
 	g.lose(r.name, time.Now(), errors.New("it replaced a pod that the scenario killed"), true)
-	g.changing.Lock()
-	defer g.changing.Unlock()
 	g.mu.Lock()
 	g.replicas = append(g.replicas, r)
 	g.mu.Unlock()
 	g.watchers.Go(func() { r.watch(ctx) })
-	return r.setFaults(ctx, g.faults)
+	return r.applyFaults(ctx)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,6 +31,8 @@ type replica struct {
 	client *control.Client
 	lease  *control.Lease
 
+	// changing keeps its changes of faults in order. Each replica has its own, so that a slow one holds up no other.
+	changing sync.Mutex
 	// doomed means that the scenario killed its pod, and faulted that it may have a fault in force.
 	doomed, faulted atomic.Bool
 	loss            sync.Once
@@ -101,11 +102,13 @@ func (r *replica) patience(ctx context.Context) (context.Context, context.Cancel
 	return context.WithCancel(ctx)
 }
 
-// setFaults does not fail to lift the faults of a lost replica: close reports those.
-func (r *replica) setFaults(ctx context.Context, faults []faultproxy.Fault) error {
+// applyFaults gives the replica its group's faults. It does not fail to lift those of a lost one: close reports them.
+func (r *replica) applyFaults(ctx context.Context) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
 	ctx, cancel := r.patience(ctx)
 	defer cancel()
-	faults = slices.Clone(faults)
+	faults := r.group.currentFaults()
 	for i := range faults {
 		faults[i].Seed = r.seed
 		r.faulted.Store(true)

@@ -44,10 +44,10 @@ type Service struct {
 // instance is one life of a service.
 type instance struct {
 	process *process.Process
-	// stopWill runs the stop command if the runner is killed.
-	stopWill *process.Will
-	output   process.Tail
-	expected atomic.Bool
+	// stopCleanup runs the stop command if the runner is killed.
+	stopCleanup *process.Cleanup
+	output      process.Tail
+	expected    atomic.Bool
 	// dead is closed once Died has been told.
 	dead chan struct{}
 }
@@ -67,6 +67,7 @@ func (s *Service) Start(ctx context.Context) error {
 	}
 	life := &instance{dead: make(chan struct{})}
 	spec := s.command(s.spec.Command)
+	spec.Stage = process.StopServices
 	spec.Output = io.MultiWriter(&life.output, &lineSplitter{line: s.options.Line})
 	var err error
 	if life.process, err = process.Start(spec); err != nil {
@@ -75,7 +76,8 @@ func (s *Service) Start(ctx context.Context) error {
 	s.current = life
 	go s.watch(life)
 	if s.spec.Stop != nil {
-		if life.stopWill, err = process.NewWill(s.command(*s.spec.Stop)); err != nil {
+		life.stopCleanup, err = process.AddCleanup(process.StopServices, s.command(*s.spec.Stop))
+		if err != nil {
 			return err
 		}
 	}
@@ -129,7 +131,7 @@ func (s *Service) Stop() error {
 	if s.spec.Stop == nil {
 		return nil
 	}
-	defer life.stopWill.Revoke()
+	defer life.stopCleanup.Cancel()
 	if err := process.RunWithin(context.Background(), stopCommandLimit, s.command(*s.spec.Stop)); err != nil {
 		return fmt.Errorf("its stop command failed: %w", err)
 	}

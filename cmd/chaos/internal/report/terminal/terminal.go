@@ -68,7 +68,7 @@ func (t *Terminal) Println(text string) {
 // Complain prints a problem to stderr, or above the live view, which a write to stderr would tear.
 func (t *Terminal) Complain(stderr io.Writer, problem string) {
 	text := strings.TrimRight(display.Clean(problem), "\n")
-	if t.live() && stderr == os.Stderr && term.IsTerminal(int(os.Stderr.Fd())) {
+	if t.live() && stderr == t.out {
 		t.print(text)
 	} else {
 		fmt.Fprintln(stderr, display.Defuse(text))
