@@ -36,6 +36,9 @@ type Config struct {
 	// OnShortage, if set, is called whenever the proxy cannot accept or forward a call for want of file descriptors,
 	// which to the caller looks like a fault. The rules for Observer apply. Nil writes to the standard logger.
 	OnShortage func(error) `yaml:"-"`
+	// OnLocalCaller, if set, is told the inode of the caller's socket for each connection from this machine, on Linux.
+	// Conn is that of its calls. The connection is served once it returns, so the socket is normally still open.
+	OnLocalCaller func(conn uint64, inode uint32) `yaml:"-"`
 	// Marker is a prefix of hex digits and dashes. HTTP requests are scanned for tokens that start with it; see [Call.Markers].
 	Marker string `yaml:"-"`
 	// CloseOnUnreachable closes the caller's connection with a FIN, not a reset, when a TCP upstream cannot be reached.

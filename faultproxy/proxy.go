@@ -173,8 +173,18 @@ func (p *Proxy) accept(conn net.Conn) {
 	p.mu.Unlock()
 	go func() {
 		defer s.leave()
+		p.reportLocalCaller(s)
 		p.serve(s)
 	}()
+}
+
+func (p *Proxy) reportLocalCaller(s *session) {
+	if p.config.OnLocalCaller == nil {
+		return
+	}
+	if inode := socket.PeerInode(s.socket); inode != 0 {
+		p.config.OnLocalCaller(s.id, inode)
+	}
 }
 
 func (p *Proxy) forget(s *session) {

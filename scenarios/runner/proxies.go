@@ -100,6 +100,9 @@ func (s *Session) serveProxy(p *proxy, spec scenarios.Proxy) (err error) {
 		config.Marker, config.Observer = record.Marker, s.recorder.Observer(p.name, "", 0)
 		// What the target sees from then on is no longer what the scenario says.
 		config.OnShortage = func(err error) { _ = s.end(history.SetupFailed, fmt.Errorf("proxy %s: %w", p.name, err)) }
+		if len(s.scenario.Services) > 0 && !described.Inbound {
+			config.OnLocalCaller = func(conn uint64, inode uint32) { s.noteWorker(p.name, conn, inode) }
+		}
 		if p.local, err = faultproxy.Start(config); err != nil {
 			return err
 		}
@@ -108,6 +111,12 @@ func (s *Session) serveProxy(p *proxy, spec scenarios.Proxy) (err error) {
 	}
 	s.recorder.Update(func(h *history.History) { h.Proxies = append(h.Proxies, described) })
 	return nil
+}
+
+func (s *Session) noteWorker(proxy string, conn uint64, inode uint32) {
+	if worker, found := s.workers.Owner(inode); found {
+		s.recorder.NoteWorker(proxy, conn, worker.Service, worker.PID)
+	}
 }
 
 // seedFor gives each proxy its own random stream, so that two do not fail in step.

@@ -20,6 +20,7 @@ func (s *Session) startServices() error {
 		svc := service.New(spec, service.Options{
 			RunDir:  s.values["run.dir"],
 			Line:    s.watchOutput(spec.Name),
+			Started: func(processes func() []int) { s.workers.Track(spec.Name, processes) },
 			Died:    func(status string, output *process.Tail) { s.noteDeath(spec.Name, status, output) },
 			Starved: func(from, to time.Time) { s.noteStarvation(spec.Name, from, to) },
 			Probe:   func(ctx context.Context, address string) error { return s.web.Ready(ctx, s.direct(address)) },

@@ -17,6 +17,7 @@ import (
 	"github.com/chaos/chaos/scenarios/runner/internal/service"
 	"github.com/chaos/chaos/scenarios/runner/internal/traffic"
 	"github.com/chaos/chaos/scenarios/runner/internal/web"
+	"github.com/chaos/chaos/scenarios/runner/internal/workers"
 )
 
 // Session is a scenario that is set up, for a caller that decides on phases and traffic as it goes.
@@ -39,6 +40,7 @@ type Session struct {
 	web      *web.Client
 	proxies  proxySet
 	services map[string]*service.Service
+	workers  *workers.Finder
 	sources  map[string]*traffic.Source
 	guards   []*guard
 	// teardown is run in reverse once recording has stopped.
@@ -71,7 +73,7 @@ func Start(ctx context.Context, file *scenarios.File, options Options) (*Session
 func newSession(ctx context.Context, file *scenarios.File, options Options) *Session {
 	s := &Session{
 		file: file, options: options, redactor: redact.New(), stopRepeating: func() {},
-		services: map[string]*service.Service{}, sources: map[string]*traffic.Source{},
+		services: map[string]*service.Service{}, sources: map[string]*traffic.Source{}, workers: workers.NewFinder(),
 	}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	s.recorder = record.New(s.redactor)

@@ -14,14 +14,25 @@ func Abandoned(conn net.Conn, sawEOF bool) bool {
 	if raw == nil {
 		return sawEOF
 	}
-	if owned, found := findPeer(conn.LocalAddr().(*net.TCPAddr), conn.RemoteAddr().(*net.TCPAddr)); found {
-		return !owned
+	if inode, found := findPeer(conn.LocalAddr().(*net.TCPAddr), conn.RemoteAddr().(*net.TCPAddr)); found {
+		return inode == 0
 	}
 	_ = raw.Control(func(fd uintptr) {
 		info, err := unix.GetsockoptTCPInfo(int(fd), unix.IPPROTO_TCP, unix.TCP_INFO)
 		sawEOF = sawEOF || err == nil && info.State != unix.BPF_TCP_ESTABLISHED && info.State != unix.BPF_TCP_FIN_WAIT2
 	})
 	return sawEOF
+}
+
+// PeerInode identifies the socket at the other end. It is 0 unless a process on this machine has that open.
+func PeerInode(conn net.Conn) uint32 {
+	if rawConn(conn) == nil {
+		return 0
+	}
+	if inode, found := findPeer(conn.LocalAddr().(*net.TCPAddr), conn.RemoteAddr().(*net.TCPAddr)); found {
+		return inode
+	}
+	return 0
 }
 
 // The messages of sock_diag(7).
@@ -46,16 +57,16 @@ type (
 	}
 )
 
-// findPeer looks up the other end of a connection, and reports whether a process still has it open.
-func findPeer(local, remote *net.TCPAddr) (owned, found bool) {
+// findPeer looks up the other end of a connection. Its inode is 0 once no process has it open.
+func findPeer(local, remote *net.TCPAddr) (inode uint32, found bool) {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
-		return false, false
+		return 0, false
 	}
 	defer func() { _ = unix.Close(fd) }()
 	message, _ := binary.Append(nil, binary.NativeEndian, peerRequest(local, remote)) // cannot fail on a fixed-size value
 	if _, err := unix.Write(fd, message); err != nil {
-		return false, false
+		return 0, false
 	}
 	message = make([]byte, 1024)
 	var reply diagReply
@@ -63,7 +74,7 @@ func findPeer(local, remote *net.TCPAddr) (owned, found bool) {
 		_, err = binary.Decode(message, binary.NativeEndian, &reply)
 	}
 	found = err == nil && reply.Header.Type == unix.SOCK_DIAG_BY_FAMILY && reply.State != unix.BPF_TCP_LISTEN
-	return reply.Inode != 0, found
+	return reply.Inode, found
 }
 
 func peerRequest(local, remote *net.TCPAddr) diagRequest {

@@ -3,12 +3,8 @@
 package process
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
 	"syscall"
 
 	"github.com/chaos/chaos/scenarios"
@@ -58,18 +54,6 @@ func (p *Process) signal(signal syscall.Signal) error {
 		}
 	}
 	return err
-}
-
-// tagged finds the descendants by their environment. It finds none where there is no /proc.
-func (p *Process) tagged() (pids []int) {
-	files, _ := filepath.Glob("/proc/[0-9]*/environ")
-	for _, file := range files {
-		if environment, _ := os.ReadFile(file); bytes.Contains(environment, []byte(p.tag)) {
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }
 
 // killScript does what kill does, for when the runner no longer can.

@@ -3,9 +3,6 @@ package process
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -17,7 +14,7 @@ const starvationInterval = 250 * time.Millisecond
 func (p *Process) WatchStarvation(starved func(from, to time.Time)) {
 	ticker := time.NewTicker(starvationInterval)
 	defer ticker.Stop()
-	root := strconv.Itoa(p.cmd.Process.Pid)
+	root := p.cmd.Process.Pid
 	for from, before := time.Now(), readThreads(root); ; {
 		select {
 		case <-ticker.C:
@@ -39,18 +36,15 @@ type threadTime struct{ ran, waited time.Duration }
 type threads map[string]threadTime
 
 // readThreads covers a process and its descendants. A thread that ends meanwhile is left out.
-func readThreads(pid string) threads {
+func readThreads(root int) threads {
 	all := threads{}
-	for pids := []string{pid}; len(pids) > 0; pids = pids[1:] {
-		folders, _ := filepath.Glob("/proc/" + pids[0] + "/task/*")
-		for _, folder := range folders {
+	for _, pid := range descendants(root) {
+		for _, folder := range threadFolders(pid) {
 			var t threadTime
 			figures, _ := os.ReadFile(folder + "/schedstat")
 			if _, err := fmt.Sscan(string(figures), &t.ran, &t.waited); err == nil {
 				all[folder] = t
 			}
-			children, _ := os.ReadFile(folder + "/children")
-			pids = append(pids, strings.Fields(string(children))...)
 		}
 	}
 	return all

@@ -41,7 +41,7 @@ func TestReadThreadsFindsDescendants(t *testing.T) {
 
 	var ran time.Duration
 	found := false
-	for folder, thread := range readThreads(strconv.Itoa(os.Getpid())) {
+	for folder, thread := range readThreads(os.Getpid()) {
 		ran += thread.ran
 		found = found || strings.HasSuffix(folder, "/"+strconv.Itoa(child.Process.Pid))
 	}

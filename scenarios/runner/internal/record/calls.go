@@ -16,8 +16,9 @@ type callLog struct {
 	heads    headStore
 	keySeed  maphash.Seed
 	// faults maps the ID that a fault has on its proxy to its records, one per phase that it lasted.
-	faults map[faultKey][]int
-	traces traceIndex
+	faults  map[faultKey][]int
+	traces  traceIndex
+	workers workerLog
 }
 
 type faultKey struct{ proxy, id string }
@@ -35,7 +36,8 @@ type source struct {
 func newCallLog(r *Recorder) callLog {
 	return callLog{
 		recorder: r, keySeed: maphash.MakeSeed(), faults: map[faultKey][]int{},
-		heads: headStore{known: map[headKey]*history.Head{}},
+		heads:   headStore{known: map[headKey]*history.Head{}},
+		workers: workerLog{ids: map[history.Worker]int{}, connections: map[string][]int32{}},
 	}
 }
 
@@ -100,7 +102,9 @@ func (l *callLog) note(h *history.History, source *source, call *faultproxy.Call
 	if !known {
 		index = len(h.Calls)
 		source.open[call.ID] = index
-		h.Calls = append(h.Calls, history.Call{Conn: call.Conn, Reused: call.Reused, Start: l.recorder.on(source, call.Start)})
+		h.Calls = append(h.Calls, history.Call{
+			Conn: call.Conn, Worker: l.workers.of(source.proxy, call.Conn), Reused: call.Reused, Start: l.recorder.on(source, call.Start),
+		})
 	}
 	record := &h.Calls[index]
 	record.Requests, record.TracedOnly = l.requestsNamed(h, call)

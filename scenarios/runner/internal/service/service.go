@@ -26,6 +26,8 @@ type Options struct {
 	RunDir string
 	// Line gets each line of output, which is valid only during the call.
 	Line func([]byte)
+	// Started hears of each start, and is given the means to list the processes.
+	Started func(processes func() []int)
 	// Died hears of an exit that nobody asked for.
 	Died func(status string, output *process.Tail)
 	// Starved hears of each time, once the service is ready, in which it was short of CPU.
@@ -74,6 +76,7 @@ func (s *Service) Start(ctx context.Context) error {
 		return err
 	}
 	s.current = life
+	s.options.Started(life.process.Family)
 	go s.watch(life)
 	if s.spec.Stop != nil {
 		life.stopCleanup, err = process.AddCleanup(process.StopServices, s.command(*s.spec.Stop))
