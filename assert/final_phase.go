@@ -18,21 +18,23 @@ func (t *trial) leftFailing(expect []Expectation) []Result {
 	}
 	q := newInquiry(t.Run, len(t.Phases)-1)
 	name := q.phase.Name
-	disturbed := len(t.FaultsOf(name, "")) > 0 || len(t.ActionsOf(name)) > 0
-	if disturbed || slices.ContainsFunc(expect, func(e Expectation) bool { return e.Phase == name && judgesAnswers(e.Check) }) {
+	checks := slices.DeleteFunc(slices.Clone(expect), func(e Expectation) bool { return e.Phase != name })
+	// A command may break things or mend them. With checks beside it, they say what should come of it.
+	runs := slices.ContainsFunc(t.ActionsOf(name), func(a history.Action) bool { return a.Kind == "run" })
+	if t.EndsInFault() || runs && len(checks) > 0 {
 		return nil
 	}
 	var results []Result
 	for kind := range t.Select() {
 		traffic := t.TrafficOf(kind).Name
 		requests := q.judged(t.Select(traffic))
-		if !t.endsFailing(requests) {
+		if !t.endsFailing(requests) || slices.ContainsFunc(checks, func(e Expectation) bool { return judgesAnswers(e.Check, traffic) }) {
 			continue
 		}
 		failed := t.unserved(requests)
 		last := failed[len(failed)-1]
 		result := t.about("recovery", traffic, q.phase.Start, unsure(
-			"%d of %s failed although no fault was on, and the last of them %s. No check looks at the answers in this phase. Add recovers to it, and give it time enough.",
+			"%d of %s failed although no fault was on, and the last of them %s. No check looks at these answers in this phase. Add recovers to it, and give it time enough.",
 			len(failed), say.Count(len(requests), "request"), q.got(last)))
 		result.Measured = map[string]float64{"requests": float64(len(requests)), "errors": float64(len(failed))}
 		result.Evidence = Evidence{Span: q.phase.Span, Requests: []int{int(last)}}
@@ -41,12 +43,19 @@ func (t *trial) leftFailing(expect []Expectation) []Result {
 	return results
 }
 
-func judgesAnswers(check Check) bool {
-	switch check.(type) {
-	case *Responses, *Recovers, *FallbackRenders:
-		return true
+func judgesAnswers(check Check, traffic string) bool {
+	var chosen []string
+	switch check := check.(type) {
+	case *Responses:
+		chosen = check.Traffic
+	case *Recovers:
+		chosen = check.Traffic
+	case *FallbackRenders:
+		chosen = check.Traffic
+	default:
+		return false
 	}
-	return false
+	return len(chosen) == 0 || slices.Contains(chosen, traffic)
 }
 
 // endsFailing leaves the first half of the requests to recovery. A traffic that had errors in the baseline

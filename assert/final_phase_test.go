@@ -23,6 +23,7 @@ func TestARunThatLeavesTheTargetFailingIsNoPass(t *testing.T) {
 		"some answers are":          {target: oneInFive, says: "6 of 30 requests failed"},
 		"no request is answered":    {target: func(visit) {}, says: "failed although no fault was on"},
 		"only calls are checked":    {target: broken, check: &BreakerStaysClosed{Calls: toDB}, says: "30 of 30"},
+		"other traffic is checked":  {target: broken, check: &Responses{Requests: Requests{Traffic: []string{"admin"}}}, says: "30 of 30"},
 		"it recovers in the phase":  {target: firstThen(15, broken, visit.succeeds)},
 		"the scenario expects 500s": {target: broken, check: &Responses{SuccessRate: new(Share(0))}},
 	} {
@@ -52,5 +53,18 @@ func TestATargetThatBreaksWithoutAnyFaultIsNoPass(t *testing.T) {
 	s := newStory().phase("later", time.Second).every(pace, takes(ms, 500))
 	if report := Judge(&s.History, []Expectation{{Phase: "healthy", Check: &Responses{}}}); report.Verdict != Inconclusive {
 		t.Errorf("got %+v", report)
+	}
+}
+
+func TestOnlyWhatIsStillBrokenExplainsAFailingEnd(t *testing.T) {
+	for action, explained := range map[string]bool{"": true, "pause": true, "start": false, "restart": false} {
+		s := newStory().phase("outage", time.Second).act("kill", "db").every(pace, visit.succeeds).phase("after", time.Second)
+		if action != "" {
+			s.act(action, "db")
+		}
+		s.every(pace, takes(ms, 500))
+		if report := Judge(&s.History, []Expectation{{Phase: "outage", Check: &Responses{}}}); (report.Verdict == Pass) != explained {
+			t.Errorf("after %q: %+v", action, report)
+		}
 	}
 }

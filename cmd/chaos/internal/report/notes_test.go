@@ -17,11 +17,13 @@ func TestReportsSayWhenRecoveryWasNotChecked(t *testing.T) {
 		history.History
 		phase, check, note string
 	}{
-		"it ends in a fault":        {history.History{Phases: []history.Phase{outage}, Faults: hang}, "outage", "responses", "ends in a fault"},
-		"it ends in a kill":         {history.History{Phases: []history.Phase{outage}, Actions: kill}, "outage", "responses", "ends in a fault"},
-		"it recovers from the kill": {history.History{Phases: []history.Phase{outage}, Actions: kill}, "outage", "recovers", ""},
-		"the last phase is empty":   {history.History{Phases: []history.Phase{outage, after}, Faults: hang}, "outage", "responses", "has no checks"},
-		"the last phase is checked": {history.History{Phases: []history.Phase{outage, after}, Faults: hang}, "after", "recovers", ""},
+		"it ends in a fault":            {history.History{Phases: []history.Phase{outage}, Faults: hang}, "outage", "responses", "ends in a fault"},
+		"it ends in a kill":             {history.History{Phases: []history.Phase{outage}, Actions: kill}, "outage", "responses", "ends in a fault"},
+		"it recovers from the kill":     {history.History{Phases: []history.Phase{outage}, Actions: kill}, "outage", "recovers", ""},
+		"the killed service stays down": {history.History{Phases: []history.Phase{outage, after}, Actions: kill}, "after", "responses", "ends in a fault"},
+		"it is started again":           {history.History{Phases: []history.Phase{outage, after}, Actions: append(kill, history.Action{Phase: "after", Kind: "start", Subject: "db"})}, "after", "responses", ""},
+		"the last phase is empty":       {history.History{Phases: []history.Phase{outage, after}, Faults: hang}, "outage", "responses", "has no checks"},
+		"the last phase is checked":     {history.History{Phases: []history.Phase{outage, after}, Faults: hang}, "after", "recovers", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			test.Ending = history.Completed

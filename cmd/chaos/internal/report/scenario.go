@@ -80,15 +80,17 @@ func (s Scenario) uncheckedRecovery(h *history.History) string {
 		return ""
 	}
 	last := h.Phases[len(h.Phases)-1]
-	acted := slices.ContainsFunc(h.Actions, func(a history.Action) bool { return a.Phase == last.Name })
+	runs := slices.ContainsFunc(h.Actions, func(a history.Action) bool { return a.Phase == last.Name && a.Kind == "run" })
 	recovers := slices.ContainsFunc(s.Checks, func(r assert.Result) bool {
 		return r.Phase == last.Name && r.Check == assert.Name(&assert.Recovers{})
 	})
 	switch {
-	case len(timeline.Faults(h, last.Name)) > 0, acted && !recovers:
+	case len(timeline.Faults(h, last.Name)) > 0, h.EndsInFault() && !recovers:
 		return "Recovery was not checked, because the run ends in a fault. Add a last phase without faults that expects recovers."
 	case !last.Baseline && !s.Checked(last.Name):
 		return "Recovery was not checked, because the last phase has no checks. Add recovers to it."
+	case runs && !recovers:
+		return "Recovery was not checked after the last phase's command. Add recovers to that phase, or to one after it."
 	}
 	return ""
 }
