@@ -22,7 +22,7 @@ var naiveVerdicts = map[string]verdicts{
 		"timeout_fires": e2e.Fail, "deadline_propagates": e2e.Fail, "breaker_opens": e2e.Fail, "fallback_renders": e2e.Fail,
 		"metric": e2e.Fail, "breaker_probes": e2e.Any, "breaker_closes": e2e.Any,
 	},
-	"retried-charge.yaml":   {"lost replies/responses": e2e.Fail},
+	"retried-charge.yaml":   {"one lost reply/responses": e2e.Fail},
 	"slow-reporting.yaml":   {"bulkhead_holds": e2e.Fail, "slow reports/responses": e2e.Fail},
 	"catalog-failover.yaml": {"fails_over": e2e.Fail},
 	"hedged-catalog.yaml":   {"slow answers/responses": e2e.Fail},

@@ -18,7 +18,7 @@ phases:
       - timeout_fires: {proxy: payments, within: 1200ms}
       - deadline_propagates: {proxy: payments, budget: 2s}
       - breaker_opens: {proxy: payments, within: 3s}
-      - breaker_probes: {proxy: payments, max: 1, cooldown: 2s}
+      - breaker_probes: {proxy: payments, max: 1, cooldown: 1800ms}
       - fallback_renders: {status: 503, contains: could not confirm your payment, absent: "#paid"}
       - metric:
           url: http://127.0.0.1:${port.shop}/metrics
