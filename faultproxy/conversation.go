@@ -26,6 +26,9 @@ type conversation struct {
 	watcher           *watcher       // made when a call first waits
 	replying          *statementCall // whose reply is being written, if a fault may act on it
 
+	helpers    sync.WaitGroup
+	halfClosed atomic.Bool // by the caller
+
 	mu   sync.Mutex
 	open map[*statementCall]struct{}
 	used bool // it has carried a call
@@ -210,6 +213,18 @@ func (c *conversation) Relay(requests, replies func() error) {
 	c.session.spawn(func() { c.repliesEnded(c.carry(c.replies, replies)) })
 }
 
+func (c *conversation) Go(helper func() error) {
+	c.helpers.Add(1)
+	c.session.spawn(func() {
+		defer c.helpers.Done()
+		if err := helper(); err != nil {
+			c.session.cut(c.endingOf(err))
+		}
+	})
+}
+
+func (c *conversation) Done() <-chan struct{} { return c.session.ctx.Done() }
+
 // carry runs one direction to its end.
 func (c *conversation) carry(pipe *wire.Pipe, direction func() error) error {
 	err := direction()
@@ -227,7 +242,11 @@ func (c *conversation) requestsEnded(err error) {
 		s.cut(end)
 		return
 	}
-	_ = socket.CloseWrite(c.upstream.conn) // if the upstream is gone, the other direction hears of it
+	s.spawn(func() {
+		c.helpers.Wait()
+		c.halfClosed.Store(true)
+		_ = socket.CloseWrite(c.upstream.conn) // if the upstream is gone, the other direction hears of it
+	})
 	if c.countOpenCalls() > 0 && s.awaitDeparture(true, nil) {
 		s.cut(endHungUp)
 	}
@@ -235,7 +254,9 @@ func (c *conversation) requestsEnded(err error) {
 
 func (c *conversation) repliesEnded(err error) {
 	end := c.endingOf(err)
-	if end.outcome == UpstreamError {
+	if end.outcome == UpstreamError && c.halfClosed.Load() {
+		end = endHungUp // the upstream only followed the caller
+	} else if end.outcome == UpstreamError {
 		// A dead network would keep this news from the caller too.
 		end = c.endingOf(cmp.Or(c.BeforePush(), c.replies.Flush(), err))
 	}

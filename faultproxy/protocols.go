@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chaos/chaos/faultproxy/internal/redis"
 	"github.com/chaos/chaos/faultproxy/internal/wire"
 )
 
@@ -22,7 +23,9 @@ const (
 )
 
 // databases lists the protocols that plug in through package wire. Adding one takes its package and a line here.
-var databases = []*wire.Protocol{}
+var databases = []*wire.Protocol{
+	&redis.Protocol,
+}
 
 // schemes are those of the protocols that the proxy serves by itself.
 var schemes = map[string]struct {

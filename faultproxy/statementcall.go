@@ -20,6 +20,7 @@ type statementCall struct {
 	request, reply flow
 	slowed         []*step
 	watching       bool // for a hang-up, while the request waits
+	detached       bool
 	injected       bool
 	answered       bool
 
@@ -93,6 +94,8 @@ func (x *statementCall) BeforeRequest() (*wire.Error, error) {
 	return nil, err
 }
 
+func (x *statementCall) Detach() { x.detached = true }
+
 func (x *statementCall) noteForwarded() {
 	x.call.update(func(c *Call) { c.Forwarded = time.Now() })
 }
@@ -147,7 +150,7 @@ func (x requestSink) slowDown(s *step) bool {
 
 func (x requestSink) stalling() {
 	c := x.conversation
-	if c.protocol.Multiplexed || x.watching {
+	if x.detached || x.watching {
 		return
 	}
 	_ = c.requests.Flush() // a failure shows again with the next write

@@ -25,11 +25,18 @@ func connectRedis(t *testing.T, addr string) *redis.Client {
 	return client
 }
 
-func TestRedis(t *testing.T) {
-	t.Parallel()
+func startRedis(t *testing.T, flags ...string) (addr string) {
+	t.Helper()
 	e2e.Require(t, "redis-server")
 	addr, port := porttest.Reserve(t)
-	daemon.Start(t, exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir())).AwaitPort(addr)
+	flags = append(flags, "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir())
+	daemon.Start(t, exec.Command("redis-server", flags...)).AwaitPort(addr)
+	return addr
+}
+
+func TestRedisOverRawTCP(t *testing.T) {
+	t.Parallel()
+	addr := startRedis(t)
 	direct := connectRedis(t, addr)
 	proxy := start(t, faultproxy.Config{Upstream: "tcp://" + addr})
 	blob := noise(2_000_000)

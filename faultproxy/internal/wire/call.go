@@ -71,8 +71,11 @@ type Call interface {
 	// returns an Error, the protocol must see that the caller gets it, and leave the session as that error would.
 	//
 	// While it waits it sends what was written to Requests and reads ahead there, to notice a hang-up. So slices
-	// from Peek do not outlive it. In a Multiplexed protocol it leaves Requests alone, and any goroutine may call it.
+	// from Peek do not outlive it.
 	BeforeRequest() (*Error, error)
+	// Detach makes BeforeRequest leave Requests alone, so that it can run under [Conn.Go] while the protocol reads
+	// on. That is needed where unrelated callers share a connection.
+	Detach()
 	// Slowed reports whether a slow fault picked the call in BeforeRequest.
 	Slowed() bool
 	// Slow waits as BeforeRequest does, for as long as the slow faults say. It stops early and reports true once

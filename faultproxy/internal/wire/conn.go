@@ -31,6 +31,11 @@ type Conn interface {
 	// The end is then passed on to the other side. If the error wraps ErrUnreadable, it is reported with Unseen,
 	// and what is left in that pipe passes through as it is.
 	Relay(requests, replies func() error)
+	// Go runs a helper of the function that reads requests. It may write to Requests, and its error ends the
+	// connection. A caller's half-close is passed on once all helpers have returned.
+	Go(helper func() error)
+	// Done is closed when the connection ends.
+	Done() <-chan struct{}
 }
 
 // ErrUnreadable marks bytes that the protocol does not understand. They must be left unread in the pipe.

@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"io"
+	"sync"
 )
 
 // PipeSize is the most that [Pipe.Peek] can return. It holds nearly every statement, and is small enough for
@@ -13,12 +14,12 @@ const PipeSize = 16 << 10
 // more to read, so a batch of messages that came in one read leaves in one write.
 type Pipe struct {
 	*bufio.Reader
-	out *bufio.Writer
+	out *lockedWriter
 }
 
 // NewPipe returns a pipe from source to target.
 func NewPipe(source io.Reader, target io.Writer) *Pipe {
-	out := bufio.NewWriterSize(target, PipeSize)
+	out := &lockedWriter{buffer: bufio.NewWriterSize(target, PipeSize)}
 	return &Pipe{Reader: bufio.NewReaderSize(flushingReader{source, out}, PipeSize), out: out}
 }
 
@@ -61,9 +62,27 @@ func (p *Pipe) copy(target io.Writer, n int, see func([]byte)) error {
 	return nil
 }
 
+// lockedWriter lets one goroutine write while another reads, and so flushes.
+type lockedWriter struct {
+	mu     sync.Mutex
+	buffer *bufio.Writer
+}
+
+func (w *lockedWriter) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.buffer.Write(data)
+}
+
+func (w *lockedWriter) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.buffer.Flush()
+}
+
 type flushingReader struct {
 	source io.Reader
-	out    *bufio.Writer
+	out    *lockedWriter
 }
 
 func (r flushingReader) Read(p []byte) (int, error) {

@@ -33,9 +33,6 @@ type Protocol struct {
 	// TimesStatements means that the server has a statement timeout or can cancel a statement. The protocol then
 	// carries out slow with [Call.Slow]; otherwise slow is latency.
 	TimesStatements bool
-	// Multiplexed means that unrelated callers share a connection, so the protocol reads on while a call is held.
-	// See [Call.BeforeRequest].
-	Multiplexed bool
 
 	// NewServer is called once for each proxy, so that its connections can share state. The function that it
 	// returns serves one connection, and may return as soon as it has called [Conn.Relay].
