@@ -45,6 +45,7 @@ type History struct {
 	AlertSources []AlertSource `json:"alert_sources,omitempty"`
 	Samples      []Sample      `json:"samples,omitempty"`
 	Logs         []LogWatch    `json:"logs,omitempty"`
+	IDWatches    []IDWatch     `json:"id_watches,omitempty"`
 	Commands     []Command     `json:"commands,omitempty"`
 	Deaths       []Death       `json:"deaths,omitempty"`
 
@@ -134,6 +135,8 @@ type Traffic struct {
 	// Request says what is sent, for people: "POST /checkout".
 	Request string        `json:"request,omitempty"`
 	Timeout time.Duration `json:"timeout,omitempty"`
+	// Journey names the journey of which this is a step, as "buy" for "buy.checkout". Steps are listed in their order.
+	Journey string `json:"journey,omitempty"`
 }
 
 // TrafficKind tells how requests are made.

@@ -122,3 +122,30 @@ type Command struct {
 	// Output is the tail of what it printed.
 	Output string `json:"output,omitempty"`
 }
+
+// IDWatch follows the ids that the target makes, from its answers into the calls through one proxy.
+type IDWatch struct {
+	Proxy string `json:"proxy"`
+	// Path is where an answer's JSON holds the id.
+	Path string   `json:"path"`
+	IDs  []MadeID `json:"ids,omitempty"`
+	// Repeated means that two answers held the same id.
+	Repeated bool `json:"repeated,omitempty"`
+	// Partial means that some call was too long to be searched whole.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// MadeID is the id in the answer to one request. Its value is not kept.
+type MadeID struct {
+	Request   int        `json:"request"`
+	Sightings []Sighting `json:"sightings,omitempty"`
+}
+
+// Sighting is a call that holds the text of an id.
+type Sighting struct {
+	// Call is an index into History.Calls.
+	Call int `json:"call"`
+	// Context is 0 where the text can only be that id. A short one, such as 7, may be anything else, so there it
+	// numbers the word that stood before it, from 1.
+	Context int `json:"context,omitempty"`
+}

@@ -11,6 +11,8 @@ type Request struct {
 	// ID is its position in History.Requests, counted from 1.
 	ID      int    `json:"id"`
 	Traffic string `json:"traffic"`
+	// Journey is the ID of the first request of its journey, and 0 outside of one.
+	Journey int `json:"journey,omitempty"`
 	// Due is when the schedule wanted it sent. Latency counts from here.
 	Due Time `json:"due"`
 	// Sent is when the runner began to send it; the difference from Due is the runner's own lag.
@@ -48,6 +50,8 @@ type Response struct {
 	// HeaderLost means that Header was not kept, because the run had used up its memory for responses.
 	HeaderLost bool   `json:"header_lost,omitempty"`
 	Error      string `json:"error,omitempty"`
+	// Uncaptured tells what a step of a journey could not capture from this answer, which ended the journey.
+	Uncaptured string `json:"uncaptured,omitempty"`
 	// Screenshot is a JPEG of the page, kept for a few browser requests.
 	Screenshot []byte `json:"screenshot,omitempty"`
 }
