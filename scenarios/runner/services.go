@@ -48,7 +48,7 @@ func (s *Session) noteStarvation(name string, from, to time.Time) {
 }
 
 func (s *Session) noteDeath(name, status string, output *process.Tail) {
-	death := history.Death{Service: name, At: s.recorder.Now(), Status: status, Output: s.recorder.Redact(output.LastLines())}
+	death := history.Death{Service: name, At: s.recorder.Now(), Status: status, Output: s.recorder.Redact(output.Excerpt())}
 	s.recorder.Update(func(h *history.History) { h.Deaths = append(h.Deaths, death) })
 	_ = s.end(history.ServiceDied, fmt.Errorf("service %s exited by itself (%s)%s", name, status, output.Quoted()))
 }

@@ -55,7 +55,7 @@ func (s *Session) performSetup(step scenarios.SetupStep) (history.Response, erro
 		}
 		err := process.RunWithin(s.ctx, step.Timeout, spec)
 		if err == nil && printed.Cut() {
-			err = errors.New("it printed more than 32 KiB, which is too much to capture from")
+			err = errors.New("it printed more than 512 KiB, which is too much to capture from")
 		}
 		return history.Response{Body: printed.String()}, err
 	}

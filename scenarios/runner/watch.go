@@ -101,7 +101,7 @@ func (s *Session) runCommandCheck(check *assert.Command, dir string) history.Com
 	run := history.Command{Run: s.recorder.Redact(check.Key()), Span: history.Span{Start: s.recorder.Now()}}
 	var output process.Tail
 	err := process.Run(ctx, process.Spec{Command: scenarios.Command(check.Run), Dir: dir, Output: &output})
-	run.End, run.Output = s.recorder.Now(), s.recorder.Redact(output.LastLines())
+	run.End, run.Output = s.recorder.Now(), s.recorder.Redact(output.Excerpt())
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		run.ExitCode = exit.ExitCode()
 	} else if err != nil {

@@ -6,10 +6,8 @@ import (
 	"sync"
 )
 
-const (
-	tailBytes = 16 << 10
-	tailLines = 20
-)
+// tailBytes reaches back past a dump of some hundred threads, to the error that caused it.
+const tailBytes = 256 << 10
 
 // Tail keeps the end of a program's output.
 type Tail struct {
@@ -46,15 +44,12 @@ func (t *Tail) String() string {
 	return strings.ToValidUTF8(string(kept), "\uFFFD")
 }
 
-// LastLines is the last few lines.
-func (t *Tail) LastLines() string {
-	lines := strings.Split(strings.TrimRight(t.String(), "\r\n"), "\n")
-	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
-}
+// Excerpt is the last few lines, and errors from above them.
+func (t *Tail) Excerpt() string { return excerpt(t.String()) }
 
-// Quoted is LastLines as the end of an error message, or nothing if there was no output.
+// Quoted is Excerpt as the end of an error message, or nothing if there was no output.
 func (t *Tail) Quoted() string {
-	lines := t.LastLines()
+	lines := t.Excerpt()
 	if lines == "" {
 		return ""
 	}
