@@ -3,7 +3,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"time"
@@ -66,6 +65,7 @@ func (s *Session) play() {
 		s.runCommandChecks(phase)
 		s.endPhase()
 	}
+	s.runSerially()
 }
 
 const (
@@ -121,36 +121,6 @@ func (s *Session) inspectSparingly(interval time.Duration, look func(*history.Hi
 	began := time.Now()
 	s.recorder.Inspect(look)
 	return max(interval, 10*time.Since(began))
-}
-
-// judgeBaseline ends the run unless the target was healthy, since faults would prove nothing and could do harm.
-func (s *Session) judgeBaseline() {
-	for _, source := range s.sources {
-		source.CatchUp()
-	}
-	for !s.baselineAnswered() && s.sleep(drainInterval) {
-	}
-	s.proxies.flush(s.ctx)
-	var reason string
-	s.recorder.Inspect(func(h *history.History) { reason = assert.BrokenBaseline(h, s.expectations()) })
-	if reason != "" {
-		_ = s.end(history.BaselineBroken, errors.New(reason))
-	}
-}
-
-// baselineAnswered reports whether no request that was due in the baseline can still end by its timeout.
-func (s *Session) baselineAnswered() (answered bool) {
-	s.recorder.Inspect(func(h *history.History) {
-		timeouts := map[string]time.Duration{}
-		for _, traffic := range h.Traffic {
-			timeouts[traffic.Name] = traffic.Timeout
-		}
-		start, end := h.Phases[0].Start, h.Phases[len(h.Phases)-1].End
-		answered = !slices.ContainsFunc(h.Requests, func(r history.Request) bool {
-			return r.Outcome == history.Pending && start <= r.Due && r.Due < end && h.End < end+timeouts[r.Traffic]+time.Second
-		})
-	})
-	return answered
 }
 
 // reserveRecords sizes the history once, since growing it would for a moment need twice the memory.

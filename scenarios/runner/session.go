@@ -155,10 +155,7 @@ func (s *Session) Close() *history.History {
 	if s.closed != nil {
 		return s.closed
 	}
-	s.liftAllFaults()
-	s.runUndos()
-	s.drainTraffic()
-	s.proxies.flush(s.ctx)
+	s.windDown()
 	_ = s.end(history.Completed, errors.New("the session is closed"))
 	h := s.recorder.Stop()
 	s.closed = h
@@ -173,6 +170,14 @@ func (s *Session) Close() *history.History {
 	s.watchers.Wait()
 	s.mu.Lock()
 	return h
+}
+
+// windDown ends the last phase, and lets its requests finish.
+func (s *Session) windDown() {
+	s.liftAllFaults()
+	s.runUndos()
+	s.drainTraffic()
+	s.proxies.flush(s.ctx)
 }
 
 func (s *Session) describeEnding(h *history.History) {

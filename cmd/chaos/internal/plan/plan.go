@@ -43,7 +43,18 @@ func Describe(file *scenarios.File) (string, error) {
 			b.WriteString("  expect " + check(e.Check) + "\n")
 		}
 	}
+	if slices.ContainsFunc(s.Phases, func(p scenarios.Phase) bool { return mayBeRepeated(s, p) }) {
+		b.WriteString("\nIf calls do not show which request made them, a phase's faults may be repeated at the end, with one request at a time.\n")
+	}
 	return restore.Replace(display.Redact(b.String(), s.Secrets())), nil
+}
+
+// mayBeRepeated reports whether the runner could put the phase's faults in place a second time.
+func mayBeRepeated(s *scenarios.Scenario, phase scenarios.Phase) bool {
+	onRemoteProxy := func(fault scenarios.Fault) bool {
+		return slices.ContainsFunc(s.Proxies, func(p scenarios.Proxy) bool { return p.Name == fault.Proxy && p.Remote != nil })
+	}
+	return len(phase.Faults) > 0 && len(phase.Expect) > 0 && len(phase.Actions) == 0 && !slices.ContainsFunc(phase.Faults, onRemoteProxy)
 }
 
 func section[T any](b *strings.Builder, heading string, items []T, describe func(T) string) {

@@ -45,3 +45,25 @@ func TestReportsSayWhenRecoveryWasNotChecked(t *testing.T) {
 		})
 	}
 }
+
+func TestSerialRunIsNotedAndInNoFigures(t *testing.T) {
+	ok := &history.Response{Status: 200}
+	h := &history.History{
+		Ending: history.Completed, End: 50,
+		Phases: []history.Phase{{Name: "healthy", Baseline: true, Span: history.Span{Start: 1, End: 10}}},
+		SerialRuns: []history.SerialRun{
+			{Phase: "outage", Start: 20, Healthy: history.Span{Start: 20, End: 30}, Faulted: history.Span{Start: 30, End: 40}},
+			{Phase: "crash", Start: 45, Skipped: "the phase has actions"},
+		},
+	}
+	for _, due := range []history.Time{5, 25, 31, 35} {
+		h.Requests = append(h.Requests, history.Request{Due: due, Sent: due, End: due + 1, Outcome: history.Answered, Response: ok})
+	}
+	s := Summarize("s.yaml", h, assert.Report{})
+	if len(s.Phases) != 1 || s.Phases[0].Requests != 1 {
+		t.Errorf("phases = %+v", s.Phases)
+	}
+	if len(s.Notes) != 2 || !strings.Contains(s.Notes[0], "one request at a time (2 in all)") || !strings.Contains(s.Notes[1], "because the phase has actions") {
+		t.Errorf("notes = %q", s.Notes)
+	}
+}

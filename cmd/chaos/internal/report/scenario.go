@@ -31,7 +31,7 @@ type Scenario struct {
 	Reason     string          `json:"reason,omitempty"`
 	Phases     []Phase         `json:"phases,omitempty"`
 	Checks     []assert.Result `json:"checks"`
-	// Notes tell what the run did not look at. They have no part in the verdict.
+	// Notes tell what the run did not look at, and what it added to the scenario. They have no part in the verdict.
 	Notes []string `json:"notes,omitempty"`
 	// Leftovers tell what the run changed and could not undo.
 	Leftovers []string `json:"leftovers,omitempty"`
@@ -71,7 +71,19 @@ func Summarize(file string, h *history.History, judged assert.Report) Scenario {
 	if note := s.uncheckedRecovery(h); note != "" {
 		s.Notes = append(s.Notes, note)
 	}
+	for _, run := range h.SerialRuns {
+		s.Notes = append(s.Notes, serialNote(h, run))
+	}
 	return s
+}
+
+func serialNote(h *history.History, run history.SerialRun) string {
+	why := fmt.Sprintf("The calls in the phase %q did not show which request made them", run.Phase)
+	if run.Skipped != "" {
+		return fmt.Sprintf("%s. It could not be repeated with one request at a time, because %s.", why, run.Skipped)
+	}
+	sum, _, _ := timeline.RequestsIn(h, run.Faulted)
+	return fmt.Sprintf("%s, so it was repeated at the end of the run with one request at a time (%d in all). Those requests are in no phase's figures.", why, sum.Count)
 }
 
 // uncheckedRecovery says why a run that disturbed the target does not show that it came back, or returns "".

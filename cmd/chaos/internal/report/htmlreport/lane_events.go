@@ -20,8 +20,15 @@ func (c *chart) phaseLane() {
 	for _, phase := range c.h.Phases {
 		c.bar("phase", phase.Name, phase.Span, top)
 	}
-	if last := c.h.Phases[len(c.h.Phases)-1].End; last > 0 && plotRight-c.x(last) > 10 {
-		c.bar("phase idle", "requests finish", history.Span{Start: last}, top)
+	finishing := history.Span{Start: c.h.Phases[len(c.h.Phases)-1].End, End: c.h.End}
+	for _, run := range c.h.SerialRuns {
+		finishing.End = min(finishing.End, run.Start)
+		if run.Faulted.Start > 0 {
+			c.bar("phase idle", run.Name, run.Faulted, top)
+		}
+	}
+	if finishing.Start > 0 && c.x(finishing.End)-c.x(finishing.Start) > 10 {
+		c.bar("phase idle", "requests finish", finishing, top)
 	}
 }
 

@@ -44,6 +44,9 @@ func (t *Terminal) newLiveView(h *history.History, expect []assert.Expectation) 
 
 func (t *Terminal) livePhase(h *history.History, phase history.Phase) string {
 	name := t.style.bold.Render(display.Line(phase.Name))
+	if n := len(h.SerialRuns); n > 0 {
+		return "  " + t.style.bold.Render(display.Line(h.SerialRuns[n-1].Phase)) + t.style.faint.Render(" is repeated with one request at a time")
+	}
 	if !phase.Unfinished {
 		// Requests keep coming only while something holds up the next phase, as `chaos demo --step` does.
 		if last := len(h.Requests) - 1; last >= 0 && h.Requests[last].Due > phase.End {

@@ -31,9 +31,9 @@ type Watch struct {
 	checks   Checks
 
 	// These belong to the caller of Progress.
-	expect          []assert.Expectation
-	phases, actions int
-	restUntil       time.Time
+	expect                      []assert.Expectation
+	phases, actions, serialRuns int
+	restUntil                   time.Time
 
 	// Only the Watch's own goroutine writes, so that a stopped terminal cannot hold up the run and prolong a fault.
 	view       atomic.Pointer[liveView]
@@ -71,6 +71,12 @@ func (w *Watch) Progress(h *history.History) {
 		w.announce(action.Kind + " " + action.Subject + " " + action.Error)
 	}
 	w.actions = len(h.Actions)
+	for _, run := range h.SerialRuns[w.serialRuns:] {
+		if run.Skipped == "" {
+			w.announce("repeating phase " + run.Name)
+		}
+	}
+	w.serialRuns = len(h.SerialRuns)
 	if start := time.Now(); w.terminal.live() && (len(fresh) > 0 || start.After(w.restUntil)) {
 		w.view.Store(w.terminal.newLiveView(h, w.expect))
 		w.restUntil = start.Add(min(restFactor*time.Since(start), 5*time.Second))
