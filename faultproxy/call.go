@@ -41,6 +41,9 @@ type Call struct {
 	RetryAfter     time.Duration `json:"retry_after,omitzero"`     // given to the caller; a date counts from Responded
 	BytesUp        int64         `json:"bytes_up,omitzero"`        // of body, or on TCP all, from the caller
 	BytesDown      int64         `json:"bytes_down,omitzero"`      // of body, or on TCP all, to the caller
+	// ReadUp and ReadDown are the bytes of a TCP connection that the proxy took in, with those that a fault threw away.
+	ReadUp   int64 `json:"read_up,omitzero"`
+	ReadDown int64 `json:"read_down,omitzero"`
 
 	// A database's answer is given in Status as the HTTP status that corresponds to it. ErrorCode is its error in
 	// its own terms, such as "40001". Effect is "applied" or "none" where it shows whether a write changed anything.
@@ -108,7 +111,7 @@ type Hit struct {
 // Hold is a time during which a fault kept a call waiting. On TCP it starts when bytes that were really sent begin to wait.
 type Hold struct {
 	Fault  string    `json:"fault"`  // its ID
-	Effect string    `json:"effect"` // "latency", "hang", "blackhole" or "tls"
+	Effect string    `json:"effect"` // "latency", "hang", "tls", or "blackhole", which a silent connection is too
 	Start  time.Time `json:"start"`
 	// Released is when the call went on. It stays zero if the call ended while it was held.
 	Released time.Time `json:"released,omitzero"`

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	connBufferSize = 8 << 10
+	connBufferSize = 8 << 10 // holds nearly every head in one read
 	// An exchange that is neither held nor streaming is watched for a hang-up only once it is this old.
 	watchDelay = 10 * time.Millisecond
 )
@@ -27,10 +27,12 @@ type http1Caller struct {
 	reader    *bufio.Reader
 	writer    http1.Writer
 	watcher   *watcher
+	idle      *idleWatcher
 	body      []byte // reused for each body that comes with its head
 
 	// Of the exchange under way.
 	legacy, chunked, closing bool
+	goingAway                bool // the response must say that the connection closes, whatever the upstream said
 }
 
 // serveHTTP serves the connection in whichever version the caller speaks. Forward proxies give no destination.
@@ -41,7 +43,7 @@ func (s *session) serveHTTP(to destination) {
 		return
 	}
 	c := &http1Caller{
-		session: s, upstreams: &upstreams{session: s}, to: to, watcher: newWatcher(s, reader),
+		session: s, upstreams: &upstreams{session: s}, to: to, watcher: newWatcher(s, reader), idle: newIdleWatcher(s),
 		reader: reader, writer: http1.Writer{Writer: bufio.NewWriterSize(s.conn, connBufferSize)},
 	}
 	for reused := false; c.serveNext(reused); {
@@ -52,11 +54,13 @@ func (s *session) serveHTTP(to destination) {
 // serveNext serves one exchange, and reports whether another may follow.
 func (c *http1Caller) serveNext(reused bool) bool {
 	s := c.session
-	if _, err := c.reader.Peek(1); err != nil {
+	_, err := c.reader.Peek(1)
+	c.idle.finish()
+	if err != nil {
 		s.cut(&ending{outcome: Completed, drop: dropLike(err)})
 		return false
 	}
-	s.countExchange(1)
+	s.countExchanges(1)
 	request, err := http1.ReadRequest(c.reader)
 	if err != nil {
 		c.reject(err, reused)
@@ -75,7 +79,10 @@ func (c *http1Caller) serveNext(reused bool) bool {
 		c.closing = c.closing || err != nil
 		x.skipBody()
 		_ = x.answer(own) // a failure shows again at the flush
-	} else if err = x.run(); err == nil && x.given.tunnel != nil {
+		return c.conclude(x, x.end(err))
+	}
+	err = x.run()
+	if err == nil && x.given.tunnel != nil {
 		c.tunnel(x)
 		return false
 	}
@@ -92,10 +99,27 @@ func (c *http1Caller) conclude(x *exchange, end *ending) (more bool) {
 		s.cut(end)
 	}
 	x.release(more)
-	if more && (x.stream != nil && !x.stream.await(s.ctx, uploadPatience) || s.countExchange(-1)) {
+	if more && x.stream != nil && !x.stream.await(s.ctx, uploadPatience) {
 		s.cut(endCompleted)
 	}
-	return s.ctx.Err() == nil
+	s.settleExchanges(-1)
+	if s.ctx.Err() != nil {
+		return false
+	}
+	c.watchUpstream(x)
+	return true
+}
+
+// watchUpstream ties the caller's connection to the upstream's while both are idle. It does not after a fault,
+// since the upstream has then been idle for longer than the caller, and would close sooner than it does in life.
+func (c *http1Caller) watchUpstream(x *exchange) {
+	c.upstreams.tied = nil
+	if c.to.addr != "" && x.fetched != nil && !x.call.wasHit() {
+		c.upstreams.tied = c.upstreams.soleIdle()
+	}
+	if c.upstreams.tied != nil {
+		c.idle.start(c.upstreams.tied)
+	}
 }
 
 // reject answers a request that could not be read, if the caller is still there.
@@ -148,7 +172,7 @@ func (c *http1Caller) tunnel(x *exchange) {
 	c.watcher.finish()
 	x.call.update(x.digest.record)
 	_ = c.flush() // the relay finds out if the caller has left
-	s.countExchange(-1)
+	s.countExchanges(-1)
 	s.newRelay(x.call).start(socket.Buffered{Conn: s.conn, Reader: c.reader}, x.given.tunnel)
 }
 
@@ -158,7 +182,7 @@ func (c *http1Caller) intercept(to destination) {
 	s := c.session
 	c.writer.Text(connectionEstablished, "\r\n\r\n")
 	_ = c.flush() // the read below finds out if the caller has left
-	s.countExchange(-1)
+	s.countExchanges(-1)
 	s.conn = socket.Buffered{Conn: s.conn, Reader: c.reader}
 	if first, err := c.reader.Peek(1); err == nil && first[0] == tlsHandshakeRecord {
 		to.secure = true
@@ -185,6 +209,9 @@ func (c *http1Caller) inform(r http1.Response) error {
 }
 
 func (c *http1Caller) writeHead(r *response) {
+	if c.goingAway && r.tunnel == nil && !r.Close {
+		r.Header, r.Close = string(Header(r.Header).without("Connection", "Keep-Alive"))+"Connection: close\r\n", true
+	}
 	c.chunked, c.closing = r.Length == http1.Chunked, c.closing || r.Close
 	c.writer.Text(statusLine(r.Response), "\r\n", r.Header)
 	if r.Line == "" {
@@ -220,4 +247,5 @@ func (c *http1Caller) writeEnd(trailer Header) {
 
 func (c *http1Caller) flush() error   { return c.writer.Flush() }
 func (c *http1Caller) showsEnd() bool { return c.chunked || c.closing }
+func (c *http1Caller) goAway()        { c.goingAway = true }
 func (c *http1Caller) watch()         { c.watcher.stalling() }

@@ -13,12 +13,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/chaos/chaos/faultproxy/internal/http1"
-	"github.com/chaos/chaos/faultproxy/internal/socket"
-)
+	"golang.org/x/net/http2"
 
-// flushTime lets net/http send a stream's last frames, which it does after the handler has returned.
-const flushTime = 100 * time.Millisecond
+	"github.com/chaos/chaos/faultproxy/internal/frames"
+	"github.com/chaos/chaos/faultproxy/internal/http1"
+)
 
 // With these limits, held streams neither starve the others nor make a caller queue, which would pass for a bulkhead.
 var serverLimits = &http.HTTP2Config{MaxConcurrentStreams: 10_000, MaxReceiveBufferPerStream: 256 << 10, MaxReceiveBufferPerConnection: 4<<20 - 1}
@@ -31,7 +30,8 @@ func priorKnowledge() *http.Protocols {
 }
 
 func (s *session) serveHTTP2(reader *bufio.Reader, to destination) {
-	upstreams := &upstreams{session: s}
+	framed := frames.NewServer(reader, callerWriter{s}, s.settleExchanges)
+	upstreams := &upstreams{session: s, frames: framed}
 	var used atomic.Bool
 	server := &http.Server{
 		Protocols:                    priorKnowledge(),
@@ -46,20 +46,23 @@ func (s *session) serveHTTP2(reader *bufio.Reader, to destination) {
 			}
 		}),
 	}
-	conn := newLentConn(socket.Buffered{Conn: s.conn, Reader: reader})
+	conn := &lentConn{Conn: s.conn, frames: framed, returned: make(chan struct{})}
 	defer context.AfterFunc(s.ctx, func() { _ = conn.Close() })()
 	_ = server.Serve(&soleListener{conn: conn}) // returns when the server is done with the connection
 	s.cut(endHungUp)
 }
 
 func (s *session) serveStream(w http.ResponseWriter, r *http.Request, x *exchange, reused bool) {
-	s.countExchange(1)
-	defer func() {
-		if s.countExchange(-1) {
-			time.AfterFunc(flushTime, func() { s.retire(s.retiredBy.Load()) })
-		}
-	}()
-	x.caller, x.request = &http2Caller{s, w}, requestOf(r)
+	conn := x.upstreams.frames
+	id, refused := conn.Stream(r.Header)
+	if refused {
+		conn.SetResetCode(id, http2.ErrCodeRefusedStream)
+		panic(http.ErrAbortHandler)
+	}
+	// The stream is counted too, but a caller's reset closes it before its record has ended.
+	s.countExchanges(1)
+	defer s.settleExchanges(-1)
+	x.caller, x.request = &http2Caller{s, conn, w}, requestOf(r)
 	protocol := HTTP2
 	if isGRPC(r.Header.Get("Content-Type")) {
 		protocol = GRPC
@@ -86,7 +89,28 @@ func (s *session) serveStream(w http.ResponseWriter, r *http.Request, x *exchang
 	if !end.streamOnly {
 		s.cut(end)
 	}
+	if end.resetCode != nil {
+		conn.SetResetCode(id, *end.resetCode)
+	}
 	panic(http.ErrAbortHandler) // the way to have net/http reset a stream
+}
+
+// goAway sends the notice and, unless it is only a first one, closes the connection after its last stream.
+func (s *session) goAway(conn *frames.Server, notice frames.GoAway) {
+	_ = conn.GoAway(notice) // net/http finds out if the caller has left
+	if !notice.Advance {
+		s.retire(endCompleted)
+	}
+}
+
+// callerWriter writes nothing while the connection is blackholed, not even the answer to a PING.
+type callerWriter struct{ session *session }
+
+func (w callerWriter) Write(p []byte) (int, error) {
+	if err := w.session.awaitNetwork(); err != nil {
+		return 0, err
+	}
+	return w.session.conn.Write(p)
 }
 
 func requestOf(r *http.Request) http1.Request {
@@ -104,6 +128,7 @@ func requestOf(r *http.Request) http1.Request {
 // http2Caller is one stream.
 type http2Caller struct {
 	session *session
+	conn    *frames.Server
 	w       http.ResponseWriter
 }
 
@@ -122,8 +147,8 @@ func (c *http2Caller) writeHead(r *response) {
 	// A nil entry keeps net/http from adding its own.
 	header["Date"], header["Content-Type"], header["Content-Length"] = nil, nil, nil
 	maps.Copy(header, Header(r.Header).endToEnd().toHTTP())
-	if c.session.retiredBy.Load() != nil {
-		header.Set("Connection", "close") // becomes a GOAWAY
+	if end := c.session.retiring.Load(); end != nil && end.by != nil {
+		c.goAway() // a fault wants the caller to connect again
 	}
 	c.w.WriteHeader(r.Status)
 }
@@ -141,19 +166,19 @@ func (c *http2Caller) writeEnd(trailer Header) {
 
 func (c *http2Caller) flush() error   { return http.NewResponseController(c.w).Flush() }
 func (c *http2Caller) showsEnd() bool { return true }
+func (c *http2Caller) goAway()        { c.session.goAway(c.conn, frames.GoAway{}) }
 func (c *http2Caller) watch()         {}
 
 // lentConn is a connection that net/http uses, but whose deadlines and end are the session's to decide.
 type lentConn struct {
 	net.Conn
+	frames   *frames.Server
 	returned chan struct{}
 	once     sync.Once
 }
 
-func newLentConn(conn net.Conn) *lentConn {
-	return &lentConn{Conn: conn, returned: make(chan struct{})}
-}
-
+func (c *lentConn) Read(p []byte) (int, error)       { return c.frames.Read(p) }
+func (c *lentConn) Write(p []byte) (int, error)      { return c.frames.Write(p) }
 func (c *lentConn) SetDeadline(time.Time) error      { return nil }
 func (c *lentConn) SetReadDeadline(time.Time) error  { return nil }
 func (c *lentConn) SetWriteDeadline(time.Time) error { return nil }

@@ -19,7 +19,6 @@ import (
 type conversation struct {
 	session  *session
 	protocol *wire.Protocol
-	unseen   *reasons
 
 	caller, upstream  peer
 	requests, replies *wire.Pipe
@@ -73,8 +72,8 @@ func (p *peer) explain(err error) error {
 
 func (p *peer) readAt() time.Time { return p.began.Add(time.Duration(p.lastRead.Load())) }
 
-func newConversation(s *session, protocol *wire.Protocol, unseen *reasons) *conversation {
-	c := &conversation{session: s, protocol: protocol, unseen: unseen, open: map[*statementCall]struct{}{}}
+func newConversation(s *session, protocol *wire.Protocol) *conversation {
+	c := &conversation{session: s, protocol: protocol, open: map[*statementCall]struct{}{}}
 	c.caller = peer{conn: s.conn, failed: callerLeft, began: s.accepted}
 	c.upstream = peer{failed: upstreamBroke, began: s.accepted}
 	c.requests, c.replies = wire.NewPipe(&c.caller, &c.upstream), wire.NewPipe(&c.upstream, replyWriter{c})
@@ -154,7 +153,7 @@ func (c *conversation) SecureUpstream(protocols ...string) error {
 
 func (c *conversation) BeforePush() error {
 	for {
-		outage := c.session.proxy.faults.Load().outage()
+		outage := c.session.faults().outage()
 		if outage == nil {
 			return nil
 		}
@@ -179,33 +178,8 @@ func (s *faultSet) outage() *activeFault {
 	return nil
 }
 
-// reasons are those that a proxy has given for calls that it cannot see.
-type reasons struct {
-	mu    sync.Mutex
-	given map[string]time.Time
-}
-
-// due lets a reason be repeated each second, since a run that leases the proxy later must hear of it too.
-func (r *reasons) due(reason string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if time.Since(r.given[reason]) < time.Second {
-		return false
-	}
-	r.given[reason] = time.Now()
-	return true
-}
-
 func (c *conversation) Unseen(reason string) {
-	if !c.unseen.due(reason) {
-		return
-	}
-	notice := &liveCall{Call: Call{
-		Conn: c.session.id, Protocol: Protocol(c.protocol.Name), Start: time.Now(), Unseen: reason,
-		Statement: &Statement{Role: string(wire.Housekeeping)},
-	}}
-	c.session.proxy.calls.begin(notice)
-	notice.end(endCompleted)
+	c.session.reportUnseen(reason, Call{Protocol: Protocol(c.protocol.Name), Statement: &Statement{Role: string(wire.Housekeeping)}})
 }
 
 func (c *conversation) Relay(requests, replies func() error) {

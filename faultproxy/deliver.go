@@ -68,7 +68,12 @@ func (x *exchange) writeHead(r *response) {
 
 func (x *exchange) noteCode(h Header) {
 	if x.call.Protocol == GRPC {
-		x.call.update(func(c *Call) { c.GRPC = cmp.Or(grpcCode(h), c.GRPC) })
+		x.call.update(func(c *Call) {
+			c.GRPC = cmp.Or(grpcCode(h), c.GRPC)
+			if pause, given := grpcPushback(h); given {
+				c.RetryAfter = pause
+			}
+		})
 	}
 }
 
@@ -87,11 +92,15 @@ func (x *exchange) copyBody(r *response) (trailer Header, err error) {
 			trailer = Header(r.body.Trailer())
 			x.noteUpstreamCode(trailer)
 		}
-		if err := x.pass(buffer[:n]); err != nil || errors.Is(readErr, io.EOF) {
+		err := x.pass(buffer[:n])
+		if n == 0 && errors.Is(readErr, io.EOF) && x.sent != r.Length {
+			err = x.afterBlackhole(nil)
+		}
+		if err != nil || errors.Is(readErr, io.EOF) {
 			return trailer, err
 		}
 		if readErr != nil {
-			return "", brokenBody(readErr)
+			return "", x.afterBlackhole(brokenBody(readErr))
 		}
 	}
 }

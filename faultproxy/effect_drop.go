@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Drop is a way to end a connection. On TCP it strikes at once or, given a Direction or AtResponse, when bytes
+// Drop is a way to end a connection. On TCP a Reset or Close strikes at once or, given a Direction or AtResponse, when bytes
 // next flow that way; those bytes are lost. Latency in the same fault comes first.
 type Drop string
 
@@ -13,10 +13,14 @@ type Drop string
 const (
 	Reset Drop = "reset"
 	Close Drop = "close"
+	// Silent makes the connections that are open as the fault begins say nothing, for good. New ones work.
+	Silent Drop = "silent"
+	// GoAway lets the call finish, and announces the end: GOAWAY on HTTP/2, and Connection: close on HTTP/1.1.
+	GoAway Drop = "goaway"
 )
 
 // Values lists the spellings.
-func (Drop) Values() []string { return []string{"reset", "close"} }
+func (Drop) Values() []string { return []string{"reset", "close", "silent", "goaway"} }
 
 // UnmarshalText accepts one of Values.
 func (d *Drop) UnmarshalText(text []byte) error { return setEnum(d, text) }
@@ -26,7 +30,7 @@ func (d Drop) MarshalText() ([]byte, error) { return []byte(d), nil }
 
 var dropEffect = effect{
 	key:      "drop",
-	present:  func(f *Fault) bool { return f.Drop != "" },
+	present:  func(f *Fault) bool { return f.Drop == Reset || f.Drop == Close },
 	describe: func(f *Fault) string { return string(f.Drop) },
 	strike: func(f *flow, s *step) error {
 		f.call.hit(s.fault)

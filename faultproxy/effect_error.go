@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -14,10 +15,12 @@ import (
 // Name, or else the key by which that database tells its errors apart.
 type Reply struct {
 	Status     int               `yaml:"status" chaos:"short" doc:"The HTTP status, from 200 to 599."`
-	Body       string            `yaml:"body" doc:"The response body, or the gRPC message."`
+	Body       string            `yaml:"body" chaos:"ifempty=NoBody" doc:"The response body, or the gRPC message. The default is a short text, as real errors have."`
 	Headers    map[string]string `yaml:"headers" doc:"Response headers."`
 	RetryAfter time.Duration     `yaml:"retry_after" chaos:"positive" doc:"Sent as Retry-After, rounded up to whole seconds."`
 	GRPC       Code              `yaml:"grpc" doc:"The gRPC status, such as unavailable."`
+	// NoBody sends no body where an empty Body would give the default. In a file it is body: "".
+	NoBody bool `yaml:"-"`
 
 	Name     string `yaml:"name" chaos:"short" doc:"A database error by name, such as serialization_failure, deadlock or loading."`
 	SQLState string `yaml:"sqlstate" doc:"Any PostgreSQL error, by its five-character code."`
@@ -91,7 +94,25 @@ func (r *Reply) response(grpc bool) *response {
 		answer.Header += string(r.grpcStatus())
 		return answer
 	}
-	return newResponse(cmp.Or(r.Status, r.GRPC.httpStatus()), contentTypeOf(r.Body), headers, r.Body)
+	status := cmp.Or(r.Status, r.GRPC.httpStatus())
+	body := cmp.Or(r.Body, r.defaultBody(status))
+	return newResponse(status, contentTypeOf(body), headers, body)
+}
+
+// defaultBody is there because real errors have one, and a client that does not close it loses the connection.
+func (r *Reply) defaultBody(status int) string {
+	header := http.Header{}
+	for name, value := range r.Headers {
+		header.Set(name, value)
+	}
+	text := cmp.Or(http.StatusText(status), "Error")
+	switch {
+	case r.NoBody, status < http.StatusMultipleChoices, header.Get("Content-Encoding") != "":
+		return ""
+	case strings.Contains(header.Get("Content-Type"), "json"):
+		return fmt.Sprintf(`{"error":%q}`, text)
+	}
+	return text + "\n"
 }
 
 func (r *Reply) grpcStatus() Header { return grpcStatus(r.GRPC, cmp.Or(r.Body, "injected by chaos")) }

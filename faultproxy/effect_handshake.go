@@ -44,7 +44,7 @@ var handshakeEffect = effect{
 		}
 		return func(s *session) {
 			if host := s.secured.Load(); host != nil && f.Match.Matches(&Call{Host: *host}) {
-				s.retire(f)
+				s.retire(&ending{outcome: Dropped, drop: Close, by: f})
 			}
 		}
 	},

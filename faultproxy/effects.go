@@ -1,17 +1,24 @@
 package faultproxy
 
-import "github.com/chaos/chaos/faultproxy/internal/socket"
+import (
+	"strings"
+
+	"github.com/chaos/chaos/faultproxy/internal/socket"
+)
 
 // effects lists every effect, in the order in which those of one fault apply.
 var effects = []*effect{
 	&refuseEffect,
 	&blackholeEffect,
 	&handshakeEffect,
+	&silentEffect,
 	&latencyEffect,
 	&slowEffect,
 	&hangEffect,
 	&errorEffect,
 	&dropEffect,
+	&goAwayEffect,
+	&lossEffect,
 	&truncateEffect,
 	&corruptEffect,
 	&sliceEffect,
@@ -22,6 +29,8 @@ var effects = []*effect{
 // effect is one thing that a fault can do.
 type effect struct {
 	key      string
+	variant  string // the value of the key, where that makes it a different effect
+	unlisted bool   // scenario files have no such key
 	present  func(*Fault) bool
 	describe func(*Fault) string        // the words after the key
 	check    func(Config, *Fault) error // nil if every proxy can do it
@@ -31,6 +40,8 @@ type effect struct {
 	// strike acts once on an HTTP exchange, at the fault's placement, and on each chunk of a connection.
 	// It may wait, and ends the call by returning an error.
 	strike func(*flow, *step) error
+	// anywhere makes strike act at whichever placement comes next, as a dead network does.
+	anywhere bool
 	// shaper makes the state that acts on the pieces of a response body or of a connection.
 	shaper func(*step) shaper
 	// closing runs before the end of a response body or of a direction is passed on.
@@ -58,15 +69,22 @@ func (f *Fault) effects() []*effect {
 	return present
 }
 
-// Effects lists the scenario keys of what f does, such as "latency" and "drop".
-func (f Fault) Effects() []string { return keysOf(f.effects()) }
+// Effects lists the scenario keys of what f does, such as "latency" and "drop". The drops that cut no call are
+// "drop_silent" and "drop_goaway".
+func (f Fault) Effects() []string {
+	names := []string{}
+	for _, e := range f.effects() {
+		names = append(names, strings.TrimSuffix(e.key+"_"+e.variant, "_"))
+	}
+	return names
+}
 
-func effectKeys() []string { return keysOf(effects) }
-
-func keysOf(effects []*effect) []string {
-	keys := make([]string, len(effects))
-	for i, e := range effects {
-		keys[i] = e.key
+func effectKeys() []string {
+	var keys []string
+	for _, e := range effects {
+		if e.variant == "" && !e.unlisted {
+			keys = append(keys, e.key)
+		}
 	}
 	return keys
 }

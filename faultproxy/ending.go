@@ -5,15 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/net/http2"
 )
 
 // ending says how a call or a connection ends. It travels as an error, and as the cause of a context.
 type ending struct {
 	outcome    Outcome
-	drop       Drop         // what the peers that are still there get
-	streamOnly bool         // on HTTP/2, the caller's other streams carry on
-	cause      error        // for Call.Cause
-	by         *activeFault // a fault that cut the whole connection, and so hit every call on it
+	drop       Drop           // what the peers that are still there get
+	streamOnly bool           // on HTTP/2, the caller's other streams carry on
+	resetCode  *http2.ErrCode // with which the upstream reset the stream, if it did
+	cause      error          // for Call.Cause
+	by         *activeFault   // a fault that cut the whole connection, and so hit every call on it
 }
 
 func (e *ending) Error() string { return string(e.outcome) }

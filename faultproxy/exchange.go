@@ -1,6 +1,7 @@
 package faultproxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -31,6 +32,8 @@ type caller interface {
 	flush() error
 	// showsEnd reports whether the caller learns of the response's end apart from its last byte.
 	showsEnd() bool
+	// goAway tells the caller, no later than with the response, to use the connection no further.
+	goAway()
 	// watch makes sure that a hang-up is noticed from now on.
 	watch()
 }
@@ -64,7 +67,7 @@ func (x *exchange) begin(protocol Protocol, reused bool) (own *response, err err
 		Conn: x.session.id, Reused: reused, Protocol: protocol, Start: time.Now(),
 		Method: x.request.Method, Host: header.Get("Host"), Path: x.request.Target, Header: header,
 	}}
-	x.flow = flow{ctx: x.ctx, proxy: p, call: x.call, sink: x, ready: x.call.Start}
+	x.flow = flow{ctx: x.ctx, session: x.session, call: x.call, sink: x, ready: x.call.Start}
 	if err = x.route(); err != nil {
 		own, err, x.refused = refusal(http.StatusForbidden, err), rejected(err), true
 	} else if p.config.CORS && isPreflight(x.call) {
@@ -105,9 +108,11 @@ func (x *exchange) obtain() (answer *response, err error) {
 		x.skipBody()
 		return nil, err
 	}
-	if x.fetched, err = x.fetch(); err != nil {
-		return nil, err
+	x.fetched, err = x.fetch()
+	if err != nil {
+		return nil, x.afterBlackhole(err)
 	}
+	x.keepInside(x.fetched)
 	x.flow.ready = time.Now()
 	x.call.update(func(c *Call) { c.Answered, c.UpstreamStatus = x.flow.ready, x.fetched.Status })
 	x.noteUpstreamCode(Header(x.fetched.Header))
@@ -116,6 +121,14 @@ func (x *exchange) obtain() (answer *response, err error) {
 		return nil, err
 	}
 	return x.fetched, nil
+}
+
+// afterBlackhole keeps the end of the upstream's answer from the caller for as long as the network is dead.
+func (x *exchange) afterBlackhole(err error) error {
+	if x.ctx.Err() != nil {
+		return err
+	}
+	return cmp.Or(x.flow.strike(""), err)
 }
 
 func (x *exchange) fetch() (*response, error) {

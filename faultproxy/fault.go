@@ -21,7 +21,7 @@ type Fault struct {
 	Slow      time.Duration `yaml:"slow" chaos:"positive" doc:"Keep the server busy with each statement for this long, so that its statement timeout can fire. On HTTP and Redis it is latency."`
 	Error     *Reply        `yaml:"error" doc:"Answer with this HTTP status, this database error, or this whole reply."`
 	Hang      bool          `yaml:"hang" doc:"Take the request and say nothing until the fault ends."`
-	Drop      Drop          `yaml:"drop" doc:"End the connection with a reset or a close."`
+	Drop      Drop          `yaml:"drop" doc:"End the connection with a reset, a close or a graceful goaway; silent leaves the open connections dead for good."`
 	Refuse    bool          `yaml:"refuse" doc:"Cut live connections and refuse new ones."`
 	Blackhole bool          `yaml:"blackhole" doc:"Make connecting time out, and silence live connections (Linux only)."`
 	Bandwidth Rate          `yaml:"bandwidth" doc:"Limit each response body or TCP connection to this rate, such as 64KB/s."`
@@ -45,6 +45,8 @@ type Fault struct {
 	Discard bool `yaml:"-" json:"discard"`
 	// CloseAfter, with Discard, closes a connection once no byte has come for this long. Zero means never.
 	CloseAfter time.Duration `yaml:"-" json:"close_after"`
+	// Loss throws away some of the reads of a TCP stream.
+	Loss *Loss `yaml:"-" json:"loss"`
 }
 
 // Validate reports what is wrong with f on any proxy. [Config.Check] adds the rules of one proxy.
@@ -63,7 +65,7 @@ func (f Fault) validateValues() error {
 		return errors.New("probability and corrupt must be from 0 to 1")
 	}
 	return cmp.Or(
-		validateAll(f.Latency, f.Error, f.Slice, f.Match, f.Scope),
+		validateAll(f.Latency, f.Error, f.Slice, f.Loss, f.Match, f.Scope),
 		validateEnum("drop", f.Drop), validateEnum("tls", f.TLS),
 		validateEnum("at", f.At), validateEnum("direction", f.Direction),
 	)
@@ -74,8 +76,8 @@ func (f Fault) validateCombination() error {
 	switch {
 	case endings > 1:
 		return errors.New("error, hang and drop exclude each other; write one fault for each, with a probability or a match")
-	case (f.Refuse || f.Blackhole || f.TLS != "") && len(f.effects()) > 1:
-		return errors.New("refuse, blackhole and tls stop the connection, so they take no other effect in the same fault")
+	case (f.Refuse || f.Blackhole || f.TLS != "" || f.Drop == Silent) && len(f.effects()) > 1:
+		return errors.New("refuse, blackhole, tls and drop: silent stop the connection, so they take no other effect in the same fault")
 	case (f.Refuse || f.Blackhole) && (f.Match != nil || f.Probability != nil || f.First > 0 || f.Direction != ""):
 		return errors.New("refuse and blackhole act on the whole port, so they take no selector; use drop or hang for some calls only")
 	case f.TLS != "" && (f.Direction != "" || f.Match != nil && !slices.Equal(f.Match.keys(), []string{"host"})):

@@ -103,7 +103,8 @@ func isClosed(c <-chan struct{}) bool {
 // clone shares no memory with f, so that the caller may go on to change its own.
 func (f Fault) clone() Fault {
 	f.Latency, f.Slice, f.Truncate, f.Probability = copyOf(f.Latency), copyOf(f.Slice), copyOf(f.Truncate), copyOf(f.Probability)
-	if f.Error = copyOf(f.Error); f.Error != nil {
+	f.Error, f.Loss = copyOf(f.Error), copyOf(f.Loss)
+	if f.Error != nil {
 		f.Error.Headers = maps.Clone(f.Error.Headers)
 	}
 	f.Match, f.Scope = f.Match.clone(), f.Scope.clone()
@@ -111,7 +112,8 @@ func (f Fault) clone() Fault {
 }
 
 func (m *Match) clone() *Match {
-	if m = copyOf(m); m != nil {
+	m = copyOf(m)
+	if m != nil {
 		m.Headers = maps.Clone(m.Headers)
 	}
 	return m

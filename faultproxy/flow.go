@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chaos/chaos/faultproxy/internal/nap"
+	"github.com/chaos/chaos/faultproxy/internal/precise"
 )
 
 // A caller that has closed a TCP connection may still expect what it wrote to arrive. Waits shorter than this run their course.
@@ -15,10 +15,10 @@ const deliveryGrace = 5 * time.Second
 // flow applies the faults in force to one HTTP exchange, or to one direction of a connection.
 // One goroutine uses it at a time.
 type flow struct {
-	ctx   context.Context
-	proxy *Proxy
-	call  *liveCall
-	sink  sink
+	ctx     context.Context
+	session *session
+	call    *liveCall
+	sink    sink
 
 	direction Direction       // empty on HTTP
 	gone      <-chan struct{} // on a connection, closed when the caller has left
@@ -44,11 +44,13 @@ type step struct {
 	random *rand.Rand // nil if the fault passed this call over
 	shaper shaper
 	struck int // the last round in which it did, plus 1
+
+	lostLast bool // of a loss: it took the chunk before this one
 }
 
 // refresh brings the steps up to date with the faults in force, and returns them.
 func (f *flow) refresh() []*step {
-	set := f.proxy.faults.Load()
+	set := f.session.faults()
 	if set == f.set {
 		return f.steps
 	}
@@ -91,7 +93,7 @@ func (f *flow) strike(at Placement) error {
 	for {
 		steps := f.refresh()
 		i := slices.IndexFunc(steps, func(s *step) bool {
-			return s.effect.strike != nil && s.struck <= f.round && (f.direction != "" || s.fault.placement() == at) && f.picks(s)
+			return s.effect.strike != nil && s.struck <= f.round && f.isPlaced(s, at) && f.picks(s)
 		})
 		if i < 0 {
 			return nil
@@ -101,6 +103,10 @@ func (f *flow) strike(at Placement) error {
 			return err
 		}
 	}
+}
+
+func (f *flow) isPlaced(s *step, at Placement) bool {
+	return f.direction != "" || s.effect.anywhere || s.fault.placement() == at
 }
 
 // closing runs the effects that put off the end of the stream.
@@ -134,14 +140,14 @@ func (f *flow) wait(fault *activeFault, until time.Time) error {
 	f.sink.stalling()
 	var due <-chan time.Time
 	if !until.IsZero() {
-		timer := time.NewTimer(time.Until(until) - nap.Margin)
+		timer := time.NewTimer(time.Until(until) - precise.Margin)
 		defer timer.Stop()
 		due = timer.C
 	}
 	for gone := f.gone; ; gone = nil {
 		select {
 		case <-due:
-			nap.Until(until)
+			precise.SleepUntil(until)
 		case <-fault.ended:
 		case <-f.ctx.Done():
 		case <-gone:

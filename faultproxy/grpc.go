@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Code is a gRPC status by its lower-case name, such as "unavailable". Empty means none.
@@ -60,6 +61,12 @@ func grpcCode(h Header) (code Code) {
 		return "unknown"
 	}
 	return code
+}
+
+// grpcPushback reads the pause that a gRPC client goes by, in place of Retry-After.
+func grpcPushback(h Header) (pause time.Duration, given bool) {
+	milliseconds, err := strconv.ParseUint(h.Get("Grpc-Retry-Pushback-Ms"), 10, 32)
+	return time.Duration(milliseconds) * time.Millisecond, err == nil
 }
 
 var httpStatuses = map[Code]int{

@@ -148,11 +148,3 @@ func (g *greeting) stall(f *activeFault) error {
 	}
 	return g.session.ctx.Err()
 }
-
-// retire closes the connection as soon as no exchange is under way, so that the caller has to shake hands again.
-func (s *session) retire(f *activeFault) {
-	s.retiredBy.Store(f)
-	if s.countExchange(0) {
-		s.cut(&ending{outcome: Dropped, drop: Close, by: f})
-	}
-}

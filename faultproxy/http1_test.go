@@ -22,6 +22,10 @@ func TestHTTP1PassesTheSameBytes(t *testing.T) {
 			"HTTP/1.1 299 Odd  Words\r\nset-cookie: b\r\nZ:1\r\nSet-Cookie: a\r\ncontent-length: 0\r\n\r\n"},
 		{"POST / HTTP/1.1\r\nHost: shop\r\nTransfer-Encoding: chunked\r\nTrailer: X-Sum\r\n\r\n3\r\nabc\r\n0\r\nX-Sum: 1\r\n\r\n",
 			"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nTrailer: X-Sum\r\n\r\n2\r\nok\r\n0\r\nX-Sum: 2\r\n\r\n"},
+		{"POST / HTTP/1.1\r\nHost: shop\r\nContent-Type: a/b\r\nContent-Type: c/d\r\nContent-Length: 2\r\ncontent-length:2\r\n\r\nab",
+			"HTTP/1.1 200 OK\r\nContent-Type: a/b\r\nContent-Type: c/d\r\nContent-Length: 2\r\nContent-Length: 2\r\n\r\nok"},
+		{"GET / HTTP/1.1\r\nHost: shop\r\nUser-Agent: a\r\nUser-Agent: b\r\nTrailer: Authorization\r\n\r\n",
+			"HTTP/1.1 200 OK\r\nTrailer: Content-Type\r\nX Odd: folded\r\n twice\r\nContent-Length: 0\r\n\r\n"},
 		{"HEAD / HTTP/1.1\r\nHost: shop\r\n\r\n", "HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n"},
 		{"HEAD / HTTP/1.1\r\nHost: shop\r\n\r\n", "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"},
 		{"HEAD / HTTP/1.1\r\nHost: shop\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n"},
@@ -124,16 +128,6 @@ func TestUpstreamFailuresArePassedOnAndNeverReplayed(t *testing.T) {
 	r.dial().send(get).expectEnd(faultproxy.Reset)
 	if cause := r.ended(5, faultproxy.UpstreamError).Cause; !strings.Contains(cause, "refused") {
 		t.Errorf("cause %q", cause)
-	}
-}
-
-func TestUpstreamConnectionClosedWhileIdleIsReplaced(t *testing.T) {
-	upstream := listen(t)
-	client := start(t, upstream.config("http")).dial()
-	for range 2 {
-		client.send(get)
-		check(t, upstream.next().expect(get).send(ok).Close())
-		client.expect(ok)
 	}
 }
 

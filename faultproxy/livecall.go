@@ -44,6 +44,7 @@ func (l *callLog) snapshot() []Call {
 // liveCall is the record of a call under way. Nothing changes it once it has ended.
 type liveCall struct {
 	bytesUp, bytesDown atomic.Int64
+	readUp, readDown   atomic.Int64
 
 	mu sync.Mutex
 	Call
@@ -63,13 +64,19 @@ func (c *liveCall) inScope() bool { return c.ID != 0 }
 
 func (c *liveCall) current() Call {
 	if c.Stage != Ended {
-		c.BytesUp, c.BytesDown = c.bytesUp.Load(), c.bytesDown.Load()
+		c.countBytes()
 	}
 	return c.Call
 }
 
+func (c *liveCall) countBytes() {
+	c.BytesUp, c.BytesDown = c.bytesUp.Load(), c.bytesDown.Load()
+	c.ReadUp, c.ReadDown = c.readUp.Load(), c.readDown.Load()
+}
+
 func (c *liveCall) report(stage Stage) {
-	c.BytesUp, c.BytesDown, c.Stage = c.bytesUp.Load(), c.bytesDown.Load(), stage
+	c.countBytes()
+	c.Stage = stage
 	if c.observer != nil {
 		c.observer(c.Call)
 	}
@@ -111,6 +118,12 @@ func (c *liveCall) hit(f *activeFault) {
 			c.report(Faulted)
 		}
 	})
+}
+
+func (c *liveCall) wasHit() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.Hits) > 0
 }
 
 // hold opens a hold, and returns the number by which to release it. The two directions of a connection can wait

@@ -45,8 +45,10 @@ func (f *Fault) placement() Placement { return cmp.Or(f.At, AtRequest) }
 // covers reports whether f acts on the bytes of a connection that flow in direction d.
 func (f *Fault) covers(d Direction) bool {
 	switch {
-	case f.Error != nil || f.TLS != "":
+	case f.Error != nil || f.TLS != "" || f.Drop == GoAway:
 		return false // the time for a reply or a handshake has passed
+	case f.Drop == Silent:
+		return false // the connections that it picked have faults of their own
 	case f.Direction != "":
 		return f.Direction == d || f.Direction == Both
 	case f.placement() != AtRequest:

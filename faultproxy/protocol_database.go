@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/chaos/chaos/faultproxy/internal/wire"
 )
@@ -51,9 +50,9 @@ func (h databaseHandler) fits(f Fault) func(*Statement) bool {
 }
 
 func (h databaseHandler) newServer() func(*session) {
-	serve, unseen := h.NewServer(), &reasons{given: map[string]time.Time{}}
+	serve := h.NewServer()
 	return func(s *session) {
-		c := newConversation(s, h.Protocol, unseen)
+		c := newConversation(s, h.Protocol)
 		var err error
 		if h.TLSScheme != "" && c.ServesTLS() {
 			err = c.SecureCaller()

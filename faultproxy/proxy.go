@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -26,6 +27,7 @@ type Proxy struct {
 	clientTLS *tls.Config
 	faults    atomic.Pointer[faultSet]
 	calls     callLog
+	unseen    unseenReasons
 	shortages rate.Sometimes
 
 	control sync.Mutex   // orders SetFaults and Close
@@ -68,6 +70,7 @@ func newProxy(config Config) (p *Proxy, err error) {
 	}
 	p = &Proxy{config: config, sessions: map[uint64]*session{}, stubs: newStubServers(config)}
 	p.serve = config.handler().newServer()
+	p.unseen.given = map[string]time.Time{}
 	p.calls.observer, p.shortages.Interval = config.Observer, shortageLogInterval
 	p.faults.Store(&faultSet{replaced: make(chan struct{})})
 	if config.Upstream != "" {
@@ -127,7 +130,9 @@ func (p *Proxy) sweep(f *activeFault) {
 	for _, e := range f.effects {
 		if visit := e.visitor(f); visit != nil {
 			for _, s := range p.liveSessions() {
-				visit(s)
+				if s.silence.Load() == nil { // nothing reaches a silent connection
+					visit(s)
+				}
 			}
 		}
 	}

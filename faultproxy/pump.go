@@ -14,14 +14,14 @@ import (
 // pump carries one direction of a relay. With no fault, one goroutine reads and writes. Under a fault it only reads,
 // to stamp bytes and notice a hang-up, and a second goroutine lives for as long as there are bytes in the line.
 type pump struct {
-	relay    *relay
-	target   net.Conn
-	count    *atomic.Int64
-	flow     flow
-	line     delayline.Line
-	finished bool         // the target takes no more
-	reset    atomic.Bool  // a write met the target's RST, so a read of it will see only EOF
-	lastRead atomic.Int64 // under a fault, when bytes last came, as time since the session began
+	relay      *relay
+	target     net.Conn
+	read, sent *atomic.Int64
+	flow       flow
+	line       delayline.Line
+	finished   bool         // the target takes no more
+	reset      atomic.Bool  // a write met the target's RST, so a read of it will see only EOF
+	lastRead   atomic.Int64 // under a fault, when bytes last came, as time since the session began
 
 	// What the reader knows of the faults in force.
 	set      *faultSet
@@ -35,11 +35,11 @@ var (
 )
 
 func (p *pump) init(r *relay, direction Direction) {
-	p.relay, p.count = r, &r.call.bytesUp
+	p.relay, p.read, p.sent = r, &r.call.readUp, &r.call.bytesUp
 	if direction == Downstream {
-		p.count = &r.call.bytesDown
+		p.read, p.sent = &r.call.readDown, &r.call.bytesDown
 	}
-	p.flow = flow{ctx: r.session.ctx, proxy: r.session.proxy, call: r.call, sink: p, direction: direction, gone: r.gone}
+	p.flow = flow{ctx: r.session.ctx, session: r.session, call: r.call, sink: p, direction: direction, gone: r.gone}
 }
 
 func (p *pump) fromCaller() bool { return p.flow.direction == Upstream }
@@ -53,7 +53,8 @@ func (p *pump) run(source net.Conn) error {
 			p.sourceEnded(err)
 			return err
 		}
-		if p.flow.proxy.faults.Load() != p.set {
+		p.read.Add(int64(len(chunk.Data)))
+		if p.flow.session.faults() != p.set {
 			p.review()
 		}
 		if p.faulted || p.line.Busy() {
@@ -70,7 +71,7 @@ func (p *pump) sourceEnded(err error) {
 		p.relay.callerLeft()
 	}
 	if p.line.Push(delayline.Item{End: err}) {
-		if len(p.flow.proxy.faults.Load().faults) == 0 {
+		if len(p.flow.session.faults().faults) == 0 {
 			p.drain()
 		} else {
 			p.relay.session.spawn(p.drain)
@@ -80,7 +81,7 @@ func (p *pump) sourceEnded(err error) {
 
 // review works out whether any fault concerns this direction, and for how long they delay its bytes.
 func (p *pump) review() {
-	p.set, p.faulted, p.patience = p.flow.proxy.faults.Load(), false, 0
+	p.set, p.faulted, p.patience = p.flow.session.faults(), false, 0
 	for _, f := range p.set.faults {
 		if !f.covers(p.flow.direction) {
 			continue
@@ -163,10 +164,10 @@ func (p *pump) send(piece []byte) error {
 	if p.finished {
 		return errTargetFailed
 	}
-	p.count.Add(int64(len(piece)))
+	p.sent.Add(int64(len(piece)))
 	if n, err := p.target.Write(piece); err != nil {
 		p.reset.Store(socket.IsReset(err))
-		p.count.Add(int64(n - len(piece)))
+		p.sent.Add(int64(n - len(piece)))
 		p.finish()
 		return errTargetFailed
 	}

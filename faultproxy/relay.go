@@ -76,7 +76,7 @@ func (r *relay) start(caller, upstream net.Conn) {
 func (r *relay) watchCaller(readErr error) {
 	s := r.session
 	for dropLike(readErr) == Close {
-		set := s.proxy.faults.Load()
+		set := s.faults()
 		if len(set.faults) > 0 && s.awaitDeparture(true, set.replaced) {
 			r.callerLeft()
 			return

@@ -1,6 +1,7 @@
 package faultproxy
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"slices"
@@ -12,10 +13,11 @@ import (
 )
 
 const (
+	// How long a caller gets to answer our FIN with its own: ample for a round trip, and no burden on Close.
 	lingerTime = time.Second
 	// A reset that comes sooner after accepting can make the caller's connect fail, which is another fault altogether.
 	settleTime = 10 * time.Millisecond
-	// How often to ask whether a caller that cannot be read is still there.
+	// How often to ask whether a caller that cannot be read is still there. It bounds how late a hang-up is noted.
 	pollInterval = 20 * time.Millisecond
 )
 
@@ -32,8 +34,9 @@ type session struct {
 	call         *liveCall     // on TCP, or once HTTP has turned into a tunnel
 	conversation *conversation // with a database
 	relay        atomic.Pointer[relay]
-	secured      atomic.Pointer[string] // the host that the caller asked for, once TLS is set up
-	retiredBy    atomic.Pointer[activeFault]
+	secured      atomic.Pointer[string]   // the host that the caller asked for, once TLS is set up
+	retiring     atomic.Pointer[ending]   // how it is to end once no exchange is under way
+	silence      atomic.Pointer[faultSet] // once it has gone silent, these take the place of the proxy's faults
 
 	mu        sync.Mutex
 	workers   int
@@ -150,13 +153,33 @@ func (s *session) resumeReads() {
 	}
 }
 
-// countExchange keeps count of the HTTP exchanges under way, and reports whether a retiring session has none left.
-func (s *session) countExchange(change int) (retired bool) {
+// countExchanges keeps count of the exchanges under way. If a retiring session has none left, it returns its ending.
+func (s *session) countExchanges(change int) *ending {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.exchanges += change
-	return s.exchanges == 0 && s.retiredBy.Load() != nil
+	if s.exchanges > 0 {
+		return nil
+	}
+	return s.retiring.Load()
 }
+
+// settleExchanges is countExchanges for when nothing is left to flush, so that the session can end there and then.
+func (s *session) settleExchanges(change int) {
+	end := s.countExchanges(change)
+	if end != nil {
+		s.cut(end)
+	}
+}
+
+// retire ends the session as soon as no exchange is under way.
+func (s *session) retire(end *ending) {
+	s.retiring.CompareAndSwap(nil, end)
+	s.settleExchanges(0)
+}
+
+// faults are those that act on this connection.
+func (s *session) faults() *faultSet { return cmp.Or(s.silence.Load(), s.proxy.faults.Load()) }
 
 // awaitDeparture returns true once a caller that cannot be read any further has left, or false if stop is closed first.
 func (s *session) awaitDeparture(sawEOF bool, stop <-chan struct{}) bool {

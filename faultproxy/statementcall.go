@@ -41,13 +41,13 @@ func (c *conversation) Begin(request *wire.Request) wire.Call {
 		x.digest.markers = marker.NewScanner(s.proxy.config.Marker)
 	}
 	x.call.Call = Call{Conn: s.id, Protocol: Protocol(c.protocol.Name), Statement: &x.statement, Start: c.caller.readAt()}
-	x.request = flow{ctx: s.ctx, proxy: s.proxy, call: &x.call, sink: requestSink{x}, ready: x.call.Start}
+	x.request = flow{ctx: s.ctx, session: s, call: &x.call, sink: requestSink{x}, ready: x.call.Start}
 
 	c.mu.Lock()
 	x.call.Reused, c.used = c.used, true
 	c.open[x] = struct{}{}
 	c.mu.Unlock()
-	s.countExchange(1)
+	s.countExchanges(1)
 	if s.proxy.config.Scope.Matches(&x.call.Call) {
 		s.proxy.calls.begin(&x.call)
 	}
@@ -181,13 +181,12 @@ func (replySink) stalling() {}
 
 func (x *statementCall) Replying() error {
 	c := x.conversation
-	p := c.session.proxy
-	if len(p.faults.Load().faults) == 0 || c.replying == x {
+	if len(c.session.faults().faults) == 0 || c.replying == x {
 		return nil
 	}
 	// What belongs to earlier calls must not meet this one's faults.
 	err := c.replies.Flush()
-	x.reply = flow{ctx: c.session.ctx, proxy: p, call: &x.call, sink: replySink{&c.caller}}
+	x.reply = flow{ctx: c.session.ctx, session: c.session, call: &x.call, sink: replySink{&c.caller}}
 	c.replying = x
 	return err
 }
@@ -232,9 +231,10 @@ func (x *statementCall) End(result wire.Result) error {
 	c.mu.Lock()
 	delete(c.open, x)
 	c.mu.Unlock()
-	if c.session.countExchange(-1) {
+	end := c.session.countExchanges(-1)
+	if end != nil {
 		_ = c.replies.Flush() // the connection ends either way
-		return &ending{outcome: Dropped, drop: Close, by: c.session.retiredBy.Load()}
+		return end
 	}
 	return nil
 }

@@ -57,6 +57,6 @@ func TestCORS(t *testing.T) {
 	preflight := ask(http.MethodOptions, http.Header{"Access-Control-Request-Method": {"PUT"}, "Access-Control-Request-Headers": {"x-a"}})
 	equal(t, "preflight status", preflight.StatusCode, 204)
 	equal(t, "allowed headers", preflight.Header.Get("Access-Control-Allow-Headers"), "x-a")
-	equal(t, "exposed headers", ask(http.MethodPut, http.Header{}).Header.Get("Access-Control-Expose-Headers"), "Content-Length, Retry-After")
+	equal(t, "exposed headers", ask(http.MethodPut, http.Header{}).Header.Get("Access-Control-Expose-Headers"), "Content-Length, Content-Type, Retry-After")
 	equal(t, "calls", len(r.Calls()), 1)
 }

@@ -8,9 +8,15 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
 	"net/url"
 	"strings"
+	"sync"
 
+	"golang.org/x/net/http2"
+
+	"github.com/chaos/chaos/faultproxy/internal/frames"
 	"github.com/chaos/chaos/faultproxy/internal/http1"
 )
 
@@ -20,11 +26,14 @@ type http2Upstream struct {
 	client *http.ClientConn
 }
 
-func newHTTP2Upstream(s *session, key upstreamKey, conn net.Conn) (*http2Upstream, error) {
+func newHTTP2Upstream(pool *upstreams, key upstreamKey, conn net.Conn) (*http2Upstream, error) {
+	s := pool.session
+	lent := &http2Conn{Conn: conn, pool: pool}
+	lent.reader = frames.FromServer(conn, lent.passOnGoAway)
 	transport := &http.Transport{
 		Protocols:          priorKnowledge(),
 		DisableCompression: true,
-		DialContext:        func(context.Context, string, string) (net.Conn, error) { return adoptedConn{conn, s}, nil },
+		DialContext:        func(context.Context, string, string) (net.Conn, error) { return lent, nil },
 	}
 	client, err := transport.NewClientConn(s.ctx, "http", key.to.addr)
 	if err != nil {
@@ -34,12 +43,41 @@ func newHTTP2Upstream(s *session, key upstreamKey, conn net.Conn) (*http2Upstrea
 	return &http2Upstream{key, client}, nil
 }
 
+// http2Conn is an upstream connection as net/http gets it. What ends it is passed on to an HTTP/2 caller.
+type http2Conn struct {
+	net.Conn
+	pool   *upstreams
+	reader io.Reader
+}
+
+func (c *http2Conn) Read(p []byte) (int, error) {
+	n, err := c.reader.Read(p)
+	if err != nil && !errors.Is(err, net.ErrClosed) && c.pool.frames != nil {
+		c.pool.session.spawn(func() { c.pool.session.passOnClose(err) })
+	}
+	return n, err
+}
+
+// passOnGoAway waits for the write, so that the notice reaches the caller before the answers that followed it.
+func (c *http2Conn) passOnGoAway(notice frames.GoAway) {
+	if c.pool.frames != nil {
+		c.pool.session.goAway(c.pool.frames, notice)
+	}
+}
+
+func (c *http2Conn) Close() error {
+	c.pool.session.discard(c.Conn)
+	return nil
+}
+
 func (u *http2Upstream) roundTrip(x *exchange) (*response, error) {
 	if x.stream != nil && x.call.Header.Get("Expect") != "" {
 		_ = x.caller.inform(http1.Response{Status: http.StatusContinue}) // a failure shows again with the final response
 	}
 	x.noteForwarded()
-	r, err := u.client.RoundTrip(x.http2Request())
+	hints := &informer{caller: x.caller}
+	r, err := u.client.RoundTrip(x.http2Request(httptrace.WithClientTrace(x.ctx, &httptrace.ClientTrace{Got1xxResponse: hints.inform})))
+	hints.stop()
 	if err != nil {
 		return nil, u.broke(err)
 	}
@@ -54,7 +92,29 @@ func (u *http2Upstream) roundTrip(x *exchange) (*response, error) {
 	return &response{Response: head, body: http2Body{u, r}}, nil
 }
 
-func (x *exchange) http2Request() *http.Request {
+// informer passes on 1xx responses. They come on a goroutine of net/http's, which may outlast the round trip.
+type informer struct {
+	mu     sync.Mutex
+	caller caller
+}
+
+func (i *informer) inform(status int, header textproto.MIMEHeader) error {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.caller != nil && status != http.StatusContinue { // the caller has had that one
+		// A failure shows again with the final response.
+		_ = i.caller.inform(http1.Response{Status: status, Header: string(headerOf(http.Header(header)))})
+	}
+	return nil
+}
+
+func (i *informer) stop() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.caller = nil
+}
+
+func (x *exchange) http2Request(ctx context.Context) *http.Request {
 	header := Header(x.request.Header).endToEnd().without("Host", "Content-Length", "Trailer", "Expect").toHTTP()
 	if _, ok := header["User-Agent"]; !ok {
 		header["User-Agent"] = nil // or net/http adds its own
@@ -77,7 +137,7 @@ func (x *exchange) http2Request() *http.Request {
 	} else if len(x.body) > 0 {
 		r.Body = io.NopCloser(bytes.NewReader(bytes.Clone(x.body)))
 	}
-	return r.WithContext(x.ctx)
+	return r.WithContext(ctx)
 }
 
 // trailedBody fills in a request's trailers as its body ends, which is when net/http looks at them.
@@ -97,8 +157,19 @@ func (b trailedBody) Read(p []byte) (int, error) {
 // broke passes on the loss of a stream as that, and the loss of the connection as that.
 func (u *http2Upstream) broke(err error) *ending {
 	end := upstreamBroke(err)
-	end.streamOnly = u.client.Err() == nil
+	if reset, isReset := errors.AsType[http2.StreamError](err); isReset {
+		end.resetCode = &reset.Code
+	} else if isLeftOutByGoAway(err) {
+		end.resetCode = new(http2.ErrCodeRefusedStream)
+	} else {
+		end.streamOnly = u.client.Err() == nil
+	}
 	return end
+}
+
+// isLeftOutByGoAway reports that the upstream never took the stream. net/http says so only in words.
+func isLeftOutByGoAway(err error) bool {
+	return strings.Contains(err.Error(), "graceful shutdown GOAWAY") || strings.Contains(err.Error(), "client conn not usable")
 }
 
 type http2Body struct {

@@ -2,17 +2,18 @@ package faultproxy
 
 import (
 	"crypto/tls"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/chaos/chaos/faultproxy/internal/frames"
 	"github.com/chaos/chaos/faultproxy/internal/http1"
 	"github.com/chaos/chaos/faultproxy/internal/socket"
 )
 
 const (
+	// An HTTP/2 caller needs an HTTP/1 connection for each stream in flight. This many outlast a burst.
 	maxIdleUpstreams      = 64
 	connectionEstablished = "HTTP/1.1 200 Connection established"
 )
@@ -24,6 +25,11 @@ type upstreams struct {
 	dialling  sync.Mutex
 	http2     []*http2Upstream
 	onlyHTTP1 bool // the upstream turned down HTTP/2
+
+	// tied is the idle connection whose close is the caller's to meet. Only an HTTP/1 caller has one.
+	tied *http1Upstream
+	// frames is the caller's connection if that is HTTP/2, which then shares the fate of the upstream's.
+	frames *frames.Server
 
 	mu   sync.Mutex
 	idle []*http1Upstream
@@ -50,6 +56,9 @@ func (u *upstreams) roundTrip(x *exchange) (*response, error) {
 		} else if upstream != nil {
 			return upstream.roundTrip(x)
 		}
+	}
+	if u.tied != nil && x.call.wasHit() {
+		u.tied = nil // a fault kept the request back, so the caller was in time if the upstream has closed since
 	}
 	upstream := u.takeIdle(key)
 	if upstream == nil {
@@ -94,21 +103,21 @@ func (u *upstreams) takeHTTP2(x *exchange, key upstreamKey) (*http2Upstream, err
 		u.putIdle(newHTTP1Upstream(u, key, conn))
 		return nil, nil
 	}
-	upstream, err := newHTTP2Upstream(u.session, key, conn)
+	upstream, err := newHTTP2Upstream(u, key, conn)
 	if err == nil {
 		u.http2 = append(u.http2, upstream)
 	}
 	return upstream, err
 }
 
-// takeIdle returns a connection that the upstream has not closed in the meantime, or nil.
+// takeIdle returns a connection that is tied to the caller's or else still open, or nil.
 func (u *upstreams) takeIdle(key upstreamKey) *http1Upstream {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for i, upstream := range slices.Backward(u.idle) {
 		if upstream.key == key {
 			u.idle = slices.Delete(u.idle, i, i+1)
-			if socket.Idle(upstream.conn) {
+			if upstream == u.tied || socket.Idle(upstream.conn) {
 				return upstream
 			}
 			u.session.discard(upstream.conn)
@@ -117,22 +126,22 @@ func (u *upstreams) takeIdle(key upstreamKey) *http1Upstream {
 	return nil
 }
 
+// soleIdle returns the idle connection, if there is exactly one.
+func (u *upstreams) soleIdle() *http1Upstream {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if len(u.idle) != 1 {
+		return nil
+	}
+	return u.idle[0]
+}
+
 func (u *upstreams) putIdle(upstream *http1Upstream) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.idle = append(u.idle, upstream); len(u.idle) > maxIdleUpstreams {
+	u.idle = append(u.idle, upstream)
+	if len(u.idle) > maxIdleUpstreams {
 		u.session.discard(u.idle[0].conn)
 		u.idle = slices.Delete(u.idle, 0, 1)
 	}
-}
-
-// adoptedConn lets net/http close an upstream connection through its session.
-type adoptedConn struct {
-	net.Conn
-	session *session
-}
-
-func (c adoptedConn) Close() error {
-	c.session.discard(c.Conn)
-	return nil
 }

@@ -99,6 +99,10 @@ func (e *entry) endLease(reason string) {
 		e.stop()
 		e.faults = nil
 	}
+	// A run must leave nothing behind, not even the connections that it silenced.
+	if e.proxy != nil {
+		e.proxy.ResetSilent()
+	}
 }
 
 // heldBy requires that the proxy is under the lease with this id.

@@ -216,10 +216,14 @@ components:
         faults: {type: array, items: {$ref: "#/components/schemas/FaultInForce"}}
     Fault:
       type: object
-      description: A fault with the keys and short forms of a scenario file, without proxy and optional. An id names it in calls.
+      description: >-
+        A fault with the keys and short forms of a scenario file, without proxy and optional. An id names it in calls.
+        Connections that a silent drop has hit stay dead after it is lifted; they are reset when a lease ends.
       examples:
         - {latency: 300ms, jitter: 50ms}
         - {error: 503, probability: 30%, match: {path: /charge*}}
+        - {drop: goaway, probability: 4%}
+        - {drop: silent}
     FaultRequest:
       type: object
       required: [fault]
@@ -306,6 +310,8 @@ components:
         retry_after: {type: integer, description: Nanoseconds.}
         bytes_up: {type: integer}
         bytes_down: {type: integer}
+        read_up: {type: integer, description: "On TCP, the bytes taken from the caller, with those that a fault threw away."}
+        read_down: {type: integer, description: The same for the upstream's bytes.}
         error_code: {type: string, description: "A database's error in its own terms, such as 40001."}
         effect: {enum: [applied, none], description: "Whether a write to a database changed anything, where its answer tells."}
         unseen: {type: string, description: "Why calls may from now on go round the proxy, or pass it unread."}

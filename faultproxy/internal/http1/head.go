@@ -1,10 +1,11 @@
 // Package http1 reads HTTP/1 messages and keeps their heads as they were sent, so that they can be passed on
-// unchanged. fasthttp parses the heads, and net/http the chunked bodies.
+// unchanged. fasthttp parses the lines that frame a message, and net/http the chunked bodies.
 package http1
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/valyala/fasthttp"
+	"golang.org/x/net/http/httpguts"
 )
 
 // The lengths of bodies that do not declare one.
@@ -21,7 +23,7 @@ const (
 	UntilClose = -2
 )
 
-const maxHead = 1 << 20
+const maxHead = 1 << 20 // as in net/http
 
 // ErrMalformed marks a message that cannot be passed on safely. Its errors never quote the message.
 var ErrMalformed = errors.New("malformed HTTP")
@@ -45,6 +47,7 @@ type Response struct {
 
 type parser struct {
 	head     []byte
+	framing  []byte // the part of head that the parser is shown
 	source   bytes.Reader
 	buffer   *bufio.Reader
 	request  fasthttp.RequestHeader
@@ -74,12 +77,12 @@ func ReadRequest(r *bufio.Reader) (Request, error) {
 	return request, checkFraming(request)
 }
 
-// checkFraming refuses what the parser tolerates.
+// checkFraming refuses what the parser tolerates or was not shown.
 func checkFraming(request Request) error {
 	for line := range strings.Lines(request.Header) {
-		name, _, _ := strings.Cut(line, ":")
-		if strings.IndexByte(name, ' ') >= 0 || line[0] == '\t' {
-			return fmt.Errorf("%w: a folded header, or a space in a header's name", ErrMalformed)
+		name, value, _ := strings.Cut(line, ":")
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(strings.TrimSuffix(value, "\r\n")) {
+			return fmt.Errorf("%w: a folded header, or a character that a header cannot hold", ErrMalformed)
 		}
 		chunked := request.Length == Chunked
 		if chunked && Is(name, "Content-Length") || !chunked && Is(name, "Transfer-Encoding") {
@@ -125,20 +128,43 @@ func Bodiless(method string, status int) bool {
 	return method == http.MethodHead || status < 200 || status == http.StatusNoContent || status == http.StatusNotModified
 }
 
-// readHead reads through the blank line, and leaves the same bytes in p.buffer for parsing.
+// readHead reads through the blank line, and leaves its framing in p.buffer for parsing.
 func (p *parser) readHead(r *bufio.Reader) (line, header string, err error) {
 	for p.head = p.head[:0]; len(p.head) <= len("\r\n"); {
 		if p.head, err = appendLines(p.head[:0], r); err != nil {
 			return "", "", err
 		}
 	}
-	if p.buffer.Size() < len(p.head) {
-		p.buffer = bufio.NewReaderSize(nil, len(p.head))
-	}
-	p.source.Reset(p.head)
-	p.buffer.Reset(&p.source)
 	line, header, _ = strings.Cut(string(p.head[:len(p.head)-2]), "\r\n")
+	p.framing = appendFraming(append(p.framing[:0], p.head[:len(line)+2]...), header)
+	if p.buffer.Size() < len(p.framing) {
+		p.buffer = bufio.NewReaderSize(nil, len(p.framing))
+	}
+	p.source.Reset(p.framing)
+	p.buffer.Reset(&p.source)
 	return line, header, nil
+}
+
+// appendFraming adds the header lines that say where a message goes and ends, and a blank line. The others are
+// for the peer to judge: the parser refuses some that net/http takes, such as a second Content-Type.
+func appendFraming(framing []byte, header string) []byte {
+	firstLength, kept := "", false
+	for line := range strings.Lines(header) {
+		name, value, _ := strings.Cut(line, ":")
+		switch {
+		case line[0] == ' ' || line[0] == '\t': // folded, so it goes with the line before
+		case Is(name, "Content-Length"):
+			length := strings.TrimSpace(value)
+			kept = firstLength == "" || length != firstLength
+			firstLength = cmp.Or(firstLength, length)
+		default:
+			kept = Is(name, "Host") || Is(name, "Connection") || Is(name, "Transfer-Encoding")
+		}
+		if kept {
+			framing = append(framing, line...)
+		}
+	}
+	return append(framing, "\r\n"...)
 }
 
 // appendLines reads lines through the first blank one. A bare LF becomes CRLF, so that all who read it agree.

@@ -23,6 +23,17 @@ func key(field reflect.StructField) string {
 	return field.Tag.Get("json")
 }
 
+// emptyFlag is the field of v, if there is one, that records that field was given as empty and not left out.
+func emptyFlag(v reflect.Value, field reflect.StructField) reflect.Value {
+	name, _ := strings.CutPrefix(field.Tag.Get("chaos"), "ifempty=")
+	return v.FieldByName(name)
+}
+
+func isGivenEmpty(v reflect.Value, field reflect.StructField) bool {
+	flag := emptyFlag(v, field)
+	return flag.IsValid() && flag.Bool()
+}
+
 // Marshal writes a struct, leaving out its zero fields.
 func Marshal[T any](value T) ([]byte, error) { return json.Marshal(plain(reflect.ValueOf(value))) }
 
@@ -34,7 +45,7 @@ func plain(v reflect.Value) any {
 	case v.Kind() == reflect.Struct:
 		object := map[string]any{}
 		for field, value := range v.Fields() {
-			if name := key(field); name != "" && !value.IsZero() {
+			if name := key(field); name != "" && (!value.IsZero() || isGivenEmpty(v, field)) {
 				object[name] = plain(value)
 			}
 		}
@@ -133,6 +144,11 @@ func decodeStruct(data []byte, v reflect.Value) error {
 		}
 		if err := decode(object[name], field); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	for field := range v.Type().Fields() {
+		if flag := emptyFlag(v, field); flag.IsValid() {
+			flag.SetBool(string(object[key(field)]) == `""`)
 		}
 	}
 	return nil

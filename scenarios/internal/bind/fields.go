@@ -9,6 +9,7 @@
 //	named      the slice is written as a mapping, whose keys fill each element's Name
 //	path       the text is a file name, made absolute from the folder of the file that gave it
 //	only=WORD  the text must be this word
+//	ifempty=F  if the key is given but empty, the bool field F beside it is set
 //	ref=KIND   the text must name something of that kind
 //
 // A type with UnmarshalText reads a scalar.
@@ -34,7 +35,7 @@ type field struct {
 
 type options struct {
 	required, short, positive, signed, named, path bool
-	only, ref                                      string
+	only, ref, ifEmpty                             string
 }
 
 // fieldsOf lists the keys of a struct, with those of its inline parts.
@@ -62,7 +63,7 @@ func parseOptions(tag string) options {
 		given[name] = value
 	}
 	has := func(name string) bool { _, ok := given[name]; return ok }
-	return options{has("required"), has("short"), has("positive"), has("signed"), has("named"), has("path"), given["only"], given["ref"]}
+	return options{has("required"), has("short"), has("positive"), has("signed"), has("named"), has("path"), given["only"], given["ref"], given["ifempty"]}
 }
 
 func keysOf(fields []field) []string {

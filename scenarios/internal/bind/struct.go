@@ -28,6 +28,9 @@ func (d *Decoder) structure(n *tree.Node, v reflect.Value) {
 		}
 		given[entry.Key] = true
 		d.decode(entry, v.FieldByIndex(fields[i].index), fields[i].options)
+		if fields[i].ifEmpty != "" {
+			v.FieldByName(fields[i].ifEmpty).SetBool(v.FieldByIndex(fields[i].index).IsZero())
+		}
 		n.Flawed = n.Flawed || entry.Flawed
 	}
 	for _, f := range fields {

@@ -1,0 +1,175 @@
+package faultproxy_test
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/http2"
+	"golang.org/x/net/http2/hpack"
+
+	"github.com/chaos/chaos/faultproxy"
+)
+
+// framePeer is one end of an HTTP/2 connection, driven frame by frame.
+type framePeer struct {
+	*peer
+	*http2.Framer
+}
+
+func newFramePeer(p *peer) framePeer {
+	framer := http2.NewFramer(p, p.reader)
+	framer.ReadMetaHeaders = hpack.NewDecoder(4096, nil)
+	check(p.t, framer.WriteSettings())
+	return framePeer{p, framer}
+}
+
+func (p framePeer) sendHeaders(stream uint32, end bool, pairs ...string) {
+	var block bytes.Buffer
+	encoder := hpack.NewEncoder(&block)
+	for i := 0; i < len(pairs); i += 2 {
+		check(p.t, encoder.WriteField(hpack.HeaderField{Name: pairs[i], Value: pairs[i+1], Sensitive: true}))
+	}
+	check(p.t, p.WriteHeaders(http2.HeadersFrameParam{StreamID: stream, BlockFragment: block.Bytes(), EndStream: end, EndHeaders: true}))
+}
+
+func (p framePeer) request(stream uint32) {
+	p.sendHeaders(stream, true, ":method", "GET", ":scheme", "http", ":authority", "shop", ":path", "/")
+}
+
+// nextFrame requires the next frame, apart from those of flow control, to be an F.
+func nextFrame[F http2.Frame](p framePeer) F {
+	p.t.Helper()
+	for {
+		frame, err := p.ReadFrame()
+		check(p.t, err)
+		if wanted, isWanted := frame.(F); isWanted {
+			return wanted
+		}
+		if kind := frame.Header().Type; kind != http2.FrameSettings && kind != http2.FrameWindowUpdate {
+			p.t.Fatalf("got %v, want a %T", frame.Header(), *new(F))
+		}
+	}
+}
+
+func (p framePeer) expectStatus(status string) *http2.MetaHeadersFrame {
+	p.t.Helper()
+	headers := nextFrame[*http2.MetaHeadersFrame](p)
+	equal(p.t, "status", headers.PseudoValue("status"), status)
+	return headers
+}
+
+// openStream returns both ends of an HTTP/2 connection, on which the upstream has the request of stream 1.
+func openStream(t *testing.T, faults ...Fault) (r *rig, client, server framePeer) {
+	upstream := listen(t)
+	r = start(t, upstream.config("h2c"), faults...)
+	client = newFramePeer(r.dial().send(http2.ClientPreface))
+	client.request(1)
+	server = newFramePeer(upstream.next().expect(http2.ClientPreface))
+	equal(t, "headers that the proxy added", len(nextFrame[*http2.MetaHeadersFrame](server).RegularFields()), 0)
+	return r, client, server
+}
+
+func TestUpstreamsGoAwayReachesTheCaller(t *testing.T) {
+	r, client, server := openStream(t)
+	client.request(3)
+	nextFrame[*http2.MetaHeadersFrame](server)
+	check(t, server.WriteGoAway(1, http2.ErrCodeEnhanceYourCalm, []byte("too_many_pings")))
+	notice := nextFrame[*http2.GoAwayFrame](client)
+	equal(t, "code", notice.ErrCode, http2.ErrCodeEnhanceYourCalm)
+	equal(t, "debug data", string(notice.DebugData()), "too_many_pings")
+	refusal := nextFrame[*http2.RSTStreamFrame](client)
+	equal(t, "the stream that the upstream left out", [2]uint32{refusal.StreamID, uint32(refusal.ErrCode)}, [2]uint32{3, uint32(http2.ErrCodeRefusedStream)})
+
+	client.request(5)
+	equal(t, "a stream after the notice", nextFrame[*http2.RSTStreamFrame](client).ErrCode, http2.ErrCodeRefusedStream)
+	server.sendHeaders(1, true, ":status", "204")
+	client.expectStatus("204")
+	client.expectEnd(faultproxy.Close)
+	equal(t, "calls", len(r.Calls()), 2)
+}
+
+func TestFirstNoticeOfAGoAwayRefusesNothing(t *testing.T) {
+	const anyStream = 1<<31 - 1
+	_, client, server := openStream(t)
+	check(t, server.WriteGoAway(anyStream, http2.ErrCodeNo, nil))
+	equal(t, "last stream", nextFrame[*http2.GoAwayFrame](client).LastStreamID, anyStream)
+	check(t, server.WriteGoAway(1, http2.ErrCodeNo, nil))
+	equal(t, "last stream", nextFrame[*http2.GoAwayFrame](client).LastStreamID, 1)
+}
+
+func TestResetCodesPassThrough(t *testing.T) {
+	for _, code := range []http2.ErrCode{http2.ErrCodeNo, http2.ErrCodeProtocol, http2.ErrCodeRefusedStream, http2.ErrCodeCancel, http2.ErrCodeHTTP11Required} {
+		_, client, server := openStream(t)
+		check(t, server.WriteRSTStream(1, code))
+		equal(t, "before the answer", nextFrame[*http2.RSTStreamFrame](client).ErrCode, code)
+
+		_, client, server = openStream(t)
+		server.sendHeaders(1, false, ":status", "200")
+		client.expectStatus("200")
+		check(t, server.WriteRSTStream(1, code))
+		equal(t, "in the body", nextFrame[*http2.RSTStreamFrame](client).ErrCode, code)
+	}
+}
+
+func TestEarlyHintsPassThroughHTTP2(t *testing.T) {
+	_, client, server := openStream(t)
+	server.sendHeaders(1, false, ":status", "103", "link", "</a.css>")
+	equal(t, "link", client.expectStatus("103").RegularFields()[0].Value, "</a.css>")
+	server.sendHeaders(1, true, ":status", "204")
+	client.expectStatus("204")
+}
+
+func TestIdleHTTP2UpstreamsEndReachesTheCaller(t *testing.T) {
+	_, client, server := openStream(t)
+	server.sendHeaders(1, true, ":status", "204")
+	client.expectStatus("204")
+	check(t, server.CloseWrite())
+	client.expectEnd(faultproxy.Close)
+}
+
+func TestGoAwayFaultLetsTheCallFinish(t *testing.T) {
+	r, client, server := openStream(t, Fault{Drop: faultproxy.GoAway})
+	notice := nextFrame[*http2.GoAwayFrame](client)
+	equal(t, "last stream and code", [2]uint32{notice.LastStreamID, uint32(notice.ErrCode)}, [2]uint32{1, 0})
+	server.sendHeaders(1, true, ":status", "204")
+	client.expectStatus("204")
+	client.expectEnd(faultproxy.Close)
+	equal(t, "hits", len(r.ended(1, faultproxy.Completed).Hits), 1)
+}
+
+func TestGoClientLosesNoCallToGoAway(t *testing.T) {
+	text := strings.Repeat("x", 1<<20)
+	eachVersion(t, func(t *testing.T, http2 bool, scheme string) {
+		r := start(t, newOrigin(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) }).config(scheme),
+			Fault{Drop: faultproxy.GoAway})
+		client := r.client(http2)
+		for i := range 3 {
+			_, body := fetch(t, client, r.URL())
+			equal(t, "the body is whole", body == text, true)
+			equal(t, "connection", r.ended(i+1, faultproxy.Completed).Conn, uint64(i+1))
+		}
+	})
+}
+
+func TestDeadHTTP2ConnectionAnswersNoPing(t *testing.T) {
+	needsLinux(t)
+	for _, fault := range []Fault{{Blackhole: true}, {Drop: faultproxy.Silent}} {
+		r, client, server := openStream(t)
+		server.sendHeaders(1, true, ":status", "204")
+		client.expectStatus("204")
+		r.set(fault)
+		check(t, client.WritePing(false, [8]byte{1}))
+		client.request(3)
+		r.await(faultproxy.Held, 1)
+		client.expectNothing()
+		r.set()
+		if fault.Blackhole {
+			equal(t, "the answer comes late", nextFrame[*http2.PingFrame](client).IsAck(), true)
+		} else {
+			client.expectNothing()
+		}
+	}
+}
