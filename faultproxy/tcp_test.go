@@ -1,6 +1,7 @@
 package faultproxy_test
 
 import (
+	"bytes"
 	"io"
 	"strings"
 	"testing"
@@ -170,4 +171,17 @@ func TestTCPSelectorsPickConnections(t *testing.T) {
 		equal(t, "damaged", must(picked.send("a").reader.ReadByte()) != 'a', true)
 		r.dial().send("a").expect("a")
 	}
+}
+
+func TestLossComesInBursts(t *testing.T) {
+	// After the first loss every read is lost, so what arrives is an unbroken start of what was sent.
+	sent := randomBytes(1, 8<<20)
+	r, client, server := connect(t, Fault{Loss: &faultproxy.Loss{Rate: 0.5, Correlation: 0.5}})
+	go func() {
+		_, _ = server.Write(sent)
+		_ = server.Close()
+	}()
+	got := must(io.ReadAll(client))
+	equal(t, "it is a start of what was sent", len(got) < len(sent) && bytes.HasPrefix(sent, got), true)
+	r.await(faultproxy.Faulted, 1)
 }

@@ -76,6 +76,9 @@ func addFault(cmd *cobra.Command, c controlled, fault faultproxy.Fault, lifetime
 		until = "for " + lifetime.String()
 	}
 	cmd.Printf("added %s to %s at %s: %s, %s\n", added.ID, name, c.URL(), display.Line(added.Description), until)
+	if fault.Drop == faultproxy.Silent {
+		cmd.Println("The connections that it picked stay silent even after that, until their callers close them.")
+	}
 	return nil
 }
 

@@ -21,7 +21,8 @@ type proxyFlags struct {
 	advertise []string
 	control   controlFlags
 
-	toxiproxyConfig string
+	toxiproxyConfig  string
+	toxiproxyMetrics bool
 }
 
 func newProxyCommand() *cobra.Command {

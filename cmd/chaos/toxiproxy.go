@@ -33,9 +33,8 @@ func (f *toxiproxyFlags) set() *flag.FlagSet {
 	flags.Int64Var(&f.proxy.seed, "seed", 0, "fix the toxics' random choices (default: drawn)")
 	flags.BoolVar(&f.proxy.control.open, "open", false, "let anyone who can reach the API use it without a token")
 	flags.BoolVar(&f.version, "version", false, "print the release of Toxiproxy that the API follows")
-	for _, name := range []string{"proxy-metrics", "runtime-metrics"} {
-		flags.Bool(name, false, "accepted and ignored: /metrics is always served")
-	}
+	flags.BoolVar(&f.proxy.toxiproxyMetrics, "proxy-metrics", false, "add Toxiproxy's byte counters to /metrics")
+	flags.Bool("runtime-metrics", false, "accepted and ignored: /metrics always has those of the runtime")
 	return flags
 }
 
@@ -96,6 +95,9 @@ func (f *proxyFlags) mountToxiproxy(registry *control.Registry, o *control.Optio
 	host, _, _ := net.SplitHostPort(o.Addr) // without one, proxies default to loopback
 	api := toxiproxy.New(registry, toxiproxy.Options{Host: host, Seed: uint64(f.seed)})
 	o.Extra = api
+	if f.toxiproxyMetrics {
+		o.Metrics = api.Metrics()
+	}
 	if f.toxiproxyConfig == "" {
 		return nil
 	}

@@ -22,9 +22,12 @@ var (
 	leasedMetric   = describe("leased", "1 while a run holds the proxy.")
 )
 
-func metricsHandler(r *Registry) http.Handler {
+func metricsHandler(r *Registry, extra prometheus.Collector) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collector{r}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if extra != nil {
+		registry.MustRegister(extra)
+	}
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 

@@ -28,7 +28,7 @@ type api struct{ *Registry }
 
 func routes(registry *Registry, o Options) *mux.Router {
 	const proxy, lease = proxiesPath + "/{proxy}", proxiesPath + "/{proxy}/leases/{lease}"
-	a, metrics := api{registry}, metricsHandler(registry)
+	a, metrics := api{registry}, metricsHandler(registry, o.Metrics)
 	router := mux.NewRouter().UseEncodedPath()
 	for _, route := range []struct {
 		method, path string

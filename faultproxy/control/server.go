@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/net/netutil"
 )
 
@@ -43,6 +44,8 @@ type Options struct {
 	TLS *tls.Config
 	// Extra, if set, gets the requests for paths that the API does not have, under the same protections.
 	Extra http.Handler
+	// Metrics, if set, are served beside those of the proxies.
+	Metrics prometheus.Collector
 	// Page, if set, is served below /ui/. It needs no token, so it must hold no data.
 	Page http.Handler
 }

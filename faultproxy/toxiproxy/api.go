@@ -24,6 +24,7 @@ const Version = "2.11.0"
 // Options apply to the proxies that the API creates.
 type Options struct {
 	// Host is where a proxy listens if it is given no address. Empty means 127.0.0.1.
+	// Only if it is beyond loopback does an address such as ":6379" mean every interface, as it does in Toxiproxy.
 	Host string
 	// Seed fixes every random choice. Zero means a new seed for each proxy.
 	Seed uint64
@@ -36,14 +37,15 @@ type API struct {
 	router   *mux.Router
 
 	// mu makes each request one step. It is never held while a socket is read or written.
-	mu     sync.Mutex
-	toxics map[string]chain
+	mu      sync.Mutex
+	toxics  map[string]chain
+	traffic map[string]*traffic
 }
 
 // New returns the API of registry.
 func New(registry *control.Registry, o Options) *API {
 	o.Host = cmp.Or(o.Host, "127.0.0.1")
-	a := &API{registry: registry, options: o, router: mux.NewRouter(), toxics: map[string]chain{}}
+	a := &API{registry: registry, options: o, router: mux.NewRouter(), toxics: map[string]chain{}, traffic: map[string]*traffic{}}
 	const proxy, toxic = "/proxies/{proxy}", "/proxies/{proxy}/toxics/{toxic}"
 	get, post, patch, remove := http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete
 

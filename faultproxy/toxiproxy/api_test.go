@@ -67,6 +67,22 @@ func TestPopulateKnowsAnotherSpellingOfAnAddress(t *testing.T) {
 		http.StatusCreated, `"enabled":true,"toxics":[{`)
 }
 
+func TestPopulateReplacesAProxyWhoseAddressHasNoHost(t *testing.T) {
+	s := newServer(t)
+	listen := s.addDB()
+	s.want(fmt.Sprintf(`POST /populate [{"name": "db", "listen": %q, "upstream": ":5432"}]`, strings.TrimPrefix(listen, "127.0.0.1")),
+		http.StatusCreated, fmt.Sprintf(`"listen":%q,"upstream":"localhost:5432","enabled":true,"toxics":[]`, listen))
+}
+
+func TestAddressWithoutAHostOpensOnlyIfTheAPIIsOpen(t *testing.T) {
+	for host, want := range map[string]string{"": "127.0.0.1", "localhost": "localhost", "::1": "[::1]", "0.0.0.0": "0.0.0.0", "192.0.2.1": "0.0.0.0"} {
+		s := newServer(t)
+		s.API = toxiproxy.New(s.registry, toxiproxy.Options{Host: host})
+		// It is disabled, so nothing listens.
+		s.want(`POST /proxies {"name": "db", "listen": ":26379", "upstream": ":1", "enabled": false}`, http.StatusCreated, `"listen":"`+want+`:26379"`)
+	}
+}
+
 func TestFailedUpdatesChangeNothing(t *testing.T) {
 	s := newServer(t)
 	s.addDB()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 
@@ -18,7 +19,8 @@ func (a *API) LoadConfig(path string) error {
 	if err != nil {
 		return err
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	var list []settings
@@ -81,16 +83,15 @@ func (a *API) populate(list []settings) (views []proxyView, err error) {
 
 // ensure leaves a proxy with the same addresses untouched, toxics and all, and replaces one with others.
 func (a *API) ensure(s settings) (proxyView, error) {
-	asked := a.newSpec(s)
 	running, err := a.registry.Get(s.Name)
 	if err != nil || !visible(running) {
-		return a.add(asked)
+		return a.start(s, a.registry.Add)
 	}
-	if sameAddresses(running, asked) {
+	// Toxiproxy compares the text of the bound address, so to it ":6379" and "0.0.0.0:6379" differ from "[::]:6379".
+	// A suite that populates before each test may rely on the fresh proxy.
+	asked, err := net.ResolveTCPAddr("tcp", s.Listen)
+	if err == nil && asked.String() == running.Config.Listen && a.newSpec(s).Config.Upstream == running.Config.Upstream {
 		return a.view(running), nil
 	}
-	if asked, err = a.registry.Update(asked); err == nil {
-		err = a.setToxics(asked, nil)
-	}
-	return a.view(asked), err
+	return a.start(s, a.registry.Update)
 }

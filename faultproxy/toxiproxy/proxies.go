@@ -35,9 +35,20 @@ func (s settings) validate(place string) error {
 	return nil
 }
 
-// applyTo changes what s mentions, and keeps the rest of spec.
-func (s settings) applyTo(spec control.Spec) control.Spec {
+// anyHost stands for the host that an address leaves out. Opening a proxy beyond loopback has to be asked for.
+func (a *API) anyHost() string {
+	if a.options.Host == "localhost" || net.ParseIP(a.options.Host).IsLoopback() {
+		return a.options.Host
+	}
+	return "0.0.0.0"
+}
+
+// apply changes what s mentions, and keeps the rest of spec.
+func (a *API) apply(s settings, spec control.Spec) control.Spec {
 	spec.Config.Listen = cmp.Or(s.Listen, spec.Config.Listen)
+	if host, port, err := net.SplitHostPort(s.Listen); err == nil && host == "" {
+		spec.Config.Listen = net.JoinHostPort(a.anyHost(), port)
+	}
 	if strings.HasPrefix(s.Upstream, ":") {
 		spec.Config.Upstream = scheme + "localhost" + s.Upstream
 	} else if s.Upstream != "" {
@@ -50,7 +61,7 @@ func (s settings) applyTo(spec control.Spec) control.Spec {
 }
 
 func (a *API) newSpec(s settings) control.Spec {
-	return s.applyTo(control.Spec{Name: s.Name, Config: faultproxy.Config{
+	return a.apply(s, control.Spec{Name: s.Name, Config: faultproxy.Config{
 		Listen: net.JoinHostPort(a.options.Host, "0"), Seed: a.options.Seed, CloseOnUnreachable: true,
 	}})
 }
@@ -93,23 +104,27 @@ func (a *API) createProxy(r request) (proxyView, error) {
 	if err := s.validate(""); err != nil {
 		return proxyView{}, err
 	}
-	return a.add(a.newSpec(s))
+	return a.start(s, a.registry.Add)
 }
 
-func (a *API) add(spec control.Spec) (proxyView, error) {
-	spec, err := a.registry.Add(spec)
+// start adds or replaces a proxy, which begins with no toxic.
+func (a *API) start(s settings, register func(control.Spec) (control.Spec, error)) (proxyView, error) {
+	spec, counts := a.newSpec(s), new(traffic)
+	spec.Config.Observer = counts.observe
+	spec, err := register(spec)
 	if err != nil {
 		return proxyView{}, err
 	}
-	delete(a.toxics, spec.Name)
-	return a.view(spec), nil
+	a.traffic[spec.Name] = counts
+	err = a.setToxics(spec, nil)
+	return a.view(spec), err
 }
 
 func (a *API) updateProxy(spec control.Spec, r request) (proxyView, error) {
 	var s settings
 	err := decode(r.body, &s)
 	// Clients send the whole proxy back, and that must not cut its connections.
-	if next := s.applyTo(spec); err == nil && (next.Disabled != spec.Disabled || !sameAddresses(spec, next)) {
+	if next := a.apply(s, spec); err == nil && (next.Disabled != spec.Disabled || !sameAddresses(spec, next)) {
 		spec, err = a.registry.Update(next)
 	}
 	return a.view(spec), err
@@ -119,6 +134,7 @@ func (a *API) deleteProxy(spec control.Spec, _ request) (nothing, error) {
 	err := a.registry.Remove(spec.Name)
 	if err == nil {
 		delete(a.toxics, spec.Name)
+		delete(a.traffic, spec.Name)
 	}
 	return nothing{}, err
 }

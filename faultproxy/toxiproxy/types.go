@@ -6,21 +6,22 @@ import (
 	"github.com/chaos/chaos/faultproxy"
 )
 
-// attributes are the settings of one type of toxic. Toxiproxy takes any integer, so those out of range are clamped.
+// attributes are the settings of one type of toxic. Toxiproxy takes any number, so those out of range are clamped.
 type attributes interface {
 	// fault is nil if these settings do nothing.
 	fault() *faultproxy.Fault
 }
 
 var types = map[string]func() attributes{
-	"bandwidth":  func() attributes { return new(bandwidth) },
-	"latency":    func() attributes { return new(latency) },
-	"limit_data": func() attributes { return new(limitData) },
-	"noop":       func() attributes { return new(noop) },
-	"reset_peer": func() attributes { return new(resetPeer) },
-	"slicer":     func() attributes { return new(slicer) },
-	"slow_close": func() attributes { return new(slowClose) },
-	"timeout":    func() attributes { return new(timeout) },
+	"bandwidth":   func() attributes { return new(bandwidth) },
+	"latency":     func() attributes { return new(latency) },
+	"limit_data":  func() attributes { return new(limitData) },
+	"noop":        func() attributes { return new(noop) },
+	"packet_loss": func() attributes { return new(packetLoss) },
+	"reset_peer":  func() attributes { return new(resetPeer) },
+	"slicer":      func() attributes { return new(slicer) },
+	"slow_close":  func() attributes { return new(slowClose) },
+	"timeout":     func() attributes { return new(timeout) },
 }
 
 // largest is 31 years in milliseconds or a terabyte in bytes, and overflows in no unit.
@@ -59,6 +60,19 @@ func (l limitData) fault() *faultproxy.Fault { return &faultproxy.Fault{Truncate
 type noop struct{}
 
 func (noop) fault() *faultproxy.Fault { return nil }
+
+type packetLoss struct {
+	LossRate    float64 `json:"loss_rate"`
+	Correlation float64 `json:"correlation"`
+}
+
+func (p packetLoss) fault() *faultproxy.Fault {
+	if p.LossRate <= 0 {
+		return nil
+	}
+	share := func(value float64) faultproxy.Probability { return faultproxy.Probability(min(max(value, 0), 1)) }
+	return &faultproxy.Fault{Loss: &faultproxy.Loss{Rate: share(p.LossRate), Correlation: share(p.Correlation)}}
+}
 
 type resetPeer struct {
 	Timeout int64 `json:"timeout"`

@@ -46,7 +46,7 @@ func (o *observedRequests) begin(call *faultproxy.Call) {
 	r := o.recorder
 	traffic := r.observedTraffic(o.source.proxy)
 	// The runner's own requests are recorded where they are sent.
-	if traffic == "" || call.Method == "" || strings.Contains(call.Header.Get("Traceparent"), r.tracePrefix) {
+	if traffic == "" || call.Method == "" || call.Unseen != "" || strings.Contains(call.Header.Get("Traceparent"), r.tracePrefix) {
 		return
 	}
 	start := r.on(o.source, call.Start)
