@@ -16,7 +16,7 @@ import (
 
 const (
 	day          = 24 * time.Hour
-	certLifetime = 365 * day
+	certLifetime = 365 * day // outlasts a standing proxy, and is under the 398 days that browsers allow
 )
 
 // Authority is a throw-away certificate authority. Its key exists only in memory.

@@ -30,8 +30,8 @@ func priorKnowledge() *http.Protocols {
 }
 
 func (s *session) serveHTTP2(reader *bufio.Reader, to destination) {
-	framed := frames.NewServer(reader, callerWriter{s}, s.settleExchanges)
-	upstreams := &upstreams{session: s, frames: framed}
+	upstreams := &upstreams{session: s}
+	upstreams.frames = frames.NewServer(reader, callerWriter{s}, frames.ServerHooks{CountStreams: s.settleExchanges, Keepalive: upstreams.passPing})
 	var used atomic.Bool
 	server := &http.Server{
 		Protocols:                    priorKnowledge(),
@@ -40,13 +40,14 @@ func (s *session) serveHTTP2(reader *bufio.Reader, to destination) {
 		ErrorLog:                     log.New(io.Discard, "", 0),
 		BaseContext:                  func(net.Listener) context.Context { return s.ctx },
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if s.enter() {
+			entered := s.enter()
+			if entered {
 				defer s.leave()
 				s.serveStream(w, r, &exchange{ctx: r.Context(), session: s, upstreams: upstreams, to: to}, used.Swap(true))
 			}
 		}),
 	}
-	conn := &lentConn{Conn: s.conn, frames: framed, returned: make(chan struct{})}
+	conn := &lentConn{Conn: s.conn, frames: upstreams.frames, returned: make(chan struct{})}
 	defer context.AfterFunc(s.ctx, func() { _ = conn.Close() })()
 	_ = server.Serve(&soleListener{conn: conn}) // returns when the server is done with the connection
 	s.cut(endHungUp)

@@ -28,7 +28,8 @@ func (x *exchange) deliver(r *response) error {
 		trailer, err = fault.grpcStatus(), nil
 	}
 	if err == nil && len(x.flow.refresh()) > 0 && x.caller.showsEnd() {
-		if err = x.flow.closing(); x.call.Protocol == HTTP && x.sent == r.Length {
+		err = x.flow.closing()
+		if x.call.Protocol == HTTP && x.sent == r.Length {
 			err = nil // the caller has its whole answer, and need not wait for the close
 		}
 	}

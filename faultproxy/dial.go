@@ -47,15 +47,18 @@ func (p *Proxy) clientTLSFor(host string, protocols []string) *tls.Config {
 func newClientTLS(c Config) (config *tls.Config, err error) {
 	settings := cmp.Or(c.UpstreamTLS, &UpstreamTLS{})
 	config = &tls.Config{ServerName: settings.ServerName, InsecureSkipVerify: settings.Insecure}
-	if config.Certificates, err = c.loadKeyPair(settings.Cert, settings.Key); err != nil {
+	config.Certificates, err = c.loadKeyPair(settings.Cert, settings.Key)
+	if err != nil {
 		return nil, fmt.Errorf("upstream_tls: %w", err)
 	}
 	if settings.CA != "" {
-		if config.RootCAs, err = c.loadPool(settings.CA); err != nil {
+		config.RootCAs, err = c.loadPool(settings.CA)
+		if err != nil {
 			return nil, fmt.Errorf("upstream_tls: %w", err)
 		}
 	} else if c.Authority != nil {
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+		config.RootCAs, err = x509.SystemCertPool()
+		if err != nil {
 			return nil, fmt.Errorf("reading the system's authorities: %w", err)
 		}
 		config.RootCAs.AddCert(c.Authority.root.Leaf)

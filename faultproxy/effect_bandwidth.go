@@ -13,7 +13,7 @@ var bandwidthEffect = effect{
 }
 
 const (
-	piecesPerSecond = 100
+	piecesPerSecond = 100 // smooth to a reader, at few writes
 	// A timer that fires late must not lower the rate, so a throttle makes up for lost time: a little
 	// across reads, and more for bytes that were already waiting.
 	idleCredit = 3 * time.Millisecond

@@ -68,7 +68,8 @@ func (x *exchange) begin(protocol Protocol, reused bool) (own *response, err err
 		Method: x.request.Method, Host: header.Get("Host"), Path: x.request.Target, Header: header,
 	}}
 	x.flow = flow{ctx: x.ctx, session: x.session, call: x.call, sink: x, ready: x.call.Start}
-	if err = x.route(); err != nil {
+	err = x.route()
+	if err != nil {
 		own, err, x.refused = refusal(http.StatusForbidden, err), rejected(err), true
 	} else if p.config.CORS && isPreflight(x.call) {
 		return preflightResponse(header), nil
@@ -169,7 +170,8 @@ func (x *exchange) skipResponse() {
 	if _, err := io.Copy(io.Discard, body); err == nil {
 		x.noteUpstreamCode(Header(body.Trailer()))
 	}
-	if !timer.Stop() {
+	pending := timer.Stop()
+	if !pending {
 		body.abort() // again, to be sure that it is done before the connection could be reused
 	}
 }

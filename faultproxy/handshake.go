@@ -11,7 +11,7 @@ import (
 	"github.com/chaos/chaos/faultproxy/internal/socket"
 )
 
-const cachedCertificates = 256
+const cachedCertificates = 256 // callers choose the names, so the cache needs a bound
 
 // serverTLS has the certificates that a proxy serves.
 type serverTLS struct {
@@ -32,12 +32,14 @@ func newServerTLS(c Config) (s *serverTLS, err error) {
 	// A resumed session shows no certificate, and would escape the faults.
 	s = &serverTLS{config: &tls.Config{SessionTicketsDisabled: true}, authority: c.Authority, issued: map[certificateKey]*tls.Certificate{}}
 	settings := cmp.Or(c.TLS, &TLS{})
-	if s.own, err = c.loadKeyPair(settings.Cert, settings.Key); err != nil {
+	s.own, err = c.loadKeyPair(settings.Cert, settings.Key)
+	if err != nil {
 		return nil, fmt.Errorf("tls: %w", err)
 	}
 	if settings.ClientCA != "" {
 		s.config.ClientAuth = tls.RequireAndVerifyClientCert
-		if s.config.ClientCAs, err = c.loadPool(settings.ClientCA); err != nil {
+		s.config.ClientCAs, err = c.loadPool(settings.ClientCA)
+		if err != nil {
 			return nil, fmt.Errorf("tls: %w", err)
 		}
 	}

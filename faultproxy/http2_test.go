@@ -154,6 +154,19 @@ func TestGoClientLosesNoCallToGoAway(t *testing.T) {
 	})
 }
 
+func TestUpstreamAnswersAKeepalivePing(t *testing.T) {
+	r, client, server := openStream(t)
+	check(t, client.WritePing(false, [8]byte{1}))
+	ping := nextFrame[*http2.PingFrame](server)
+	check(t, client.WriteRSTStream(1, http2.ErrCodeCancel))
+	r.ended(1, faultproxy.HungUp) // so the proxy has read past the ping, and has not answered it
+	r.set(Fault{Hang: true})
+	check(t, client.WritePing(false, [8]byte{2}))
+	equal(t, "under a fault the proxy answers", nextFrame[*http2.PingFrame](client).Data, [8]byte{2})
+	check(t, server.WritePing(true, ping.Data))
+	equal(t, "the upstream's answer", nextFrame[*http2.PingFrame](client).Data, [8]byte{1})
+}
+
 func TestDeadHTTP2ConnectionAnswersNoPing(t *testing.T) {
 	needsLinux(t)
 	for _, fault := range []Fault{{Blackhole: true}, {Drop: faultproxy.Silent}} {

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	recentCalls = 1000
-	keptPerCall = 32 // hits and holds
+	recentCalls = 1000 // enough for a Go test to look back on; a run has its observer
+	keptPerCall = 32   // hits and holds, of which a long TCP connection would gather millions
 )
 
 // callLog numbers calls and keeps the latest.

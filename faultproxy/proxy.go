@@ -51,7 +51,8 @@ func Start(config Config) (*Proxy, error) {
 	}
 	if listener == nil {
 		host, port, _ := net.SplitHostPort(cmp.Or(config.Listen, ":0")) // validated
-		if listener, err = socket.Listen(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)); err != nil {
+		listener, err = socket.Listen(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -77,7 +78,8 @@ func newProxy(config Config) (p *Proxy, err error) {
 		p.upstream, _ = parseUpstream(config.Upstream) // validated
 	}
 	if config.servesTLS() {
-		if p.serverTLS, err = newServerTLS(config); err != nil {
+		p.serverTLS, err = newServerTLS(config)
+		if err != nil {
 			return nil, err
 		}
 		p.config.Authority = p.serverTLS.authority

@@ -70,7 +70,8 @@ func (p *pump) sourceEnded(err error) {
 	if p.fromCaller() && dropLike(err) == Reset && p.flow.ctx.Err() == nil {
 		p.relay.callerLeft()
 	}
-	if p.line.Push(delayline.Item{End: err}) {
+	mustDrain := p.line.Push(delayline.Item{End: err})
+	if mustDrain {
 		if len(p.flow.session.faults().faults) == 0 {
 			p.drain()
 		} else {
@@ -99,7 +100,8 @@ func (p *pump) enqueue(item delayline.Item) {
 	s := p.relay.session
 	item.Arrived = time.Now()
 	p.lastRead.Store(int64(item.Arrived.Sub(s.accepted)))
-	if p.line.Push(item) {
+	mustDrain := p.line.Push(item)
+	if mustDrain {
 		s.spawn(p.drain)
 	}
 	for !p.line.AwaitRoom(s.ctx, p.patience, pollInterval) && s.ctx.Err() == nil {

@@ -97,7 +97,8 @@ func (r *relay) callerLeft() {
 var errClosedWhileHeld = errors.New("the upstream closed the connection while a fault held the caller's bytes")
 
 func (r *relay) directionDone() {
-	if r.open.Add(-1) == 0 {
+	open := r.open.Add(-1)
+	if open == 0 {
 		r.session.cut(endCompleted)
 	}
 }

@@ -78,7 +78,11 @@ func (b *streamedBody) fill(x *exchange, source io.Reader, trailer func() Header
 		var n int
 		n, b.err = source.Read(buffer[:])
 		x.took(buffer[:n], errors.Is(b.err, io.EOF))
-		if n > 0 && !b.offer(x.ctx, bytes.Clone(buffer[:n]), stuck) {
+		if n == 0 {
+			continue
+		}
+		taken := b.offer(x.ctx, bytes.Clone(buffer[:n]), stuck)
+		if !taken {
 			b.err = x.ctx.Err()
 		}
 	}

@@ -62,7 +62,8 @@ func (s *session) enter() bool {
 }
 
 func (s *session) spawn(work func()) {
-	if s.enter() {
+	entered := s.enter()
+	if entered {
 		go func() {
 			defer s.leave()
 			work()

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-const shortageLogInterval = 10 * time.Second
+const shortageLogInterval = 10 * time.Second // a shortage fails every call, and would flood the log
 
 // noteShortage makes it known if err is the proxy's own lack of descriptors, which would otherwise pass for a slow
 // or broken upstream.

@@ -21,7 +21,8 @@ func (s *Size) UnmarshalText(text []byte) error {
 	for _, unit := range sizeUnits {
 		number, ok := strings.CutSuffix(strings.ToUpper(string(text)), strings.ToUpper(unit.name))
 		value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-		if value *= float64(unit.bytes); ok && err == nil && value >= 0 && value <= 1e15 {
+		value *= float64(unit.bytes)
+		if ok && err == nil && value >= 0 && value <= 1e15 {
 			*s = Size(math.Round(value))
 			return nil
 		}
@@ -67,7 +68,8 @@ type Probability float64
 // UnmarshalText reads a fraction or a percentage.
 func (p *Probability) UnmarshalText(text []byte) error {
 	number, percent := strings.CutSuffix(string(text), "%")
-	if number = strings.TrimSpace(number); percent {
+	number = strings.TrimSpace(number)
+	if percent {
 		number += "e-2" // exact, where dividing by 100 is not
 	}
 	value, err := strconv.ParseFloat(number, 64)

@@ -79,7 +79,8 @@ func (u *http1Upstream) send(x *exchange) error {
 func (u *http1Upstream) writeHead(x *exchange) {
 	header, version := Header(x.request.Header), x.request.Version
 	if x.call.Protocol != HTTP {
-		if version = "HTTP/1.1"; x.request.Length == http1.Chunked {
+		version = "HTTP/1.1"
+		if x.request.Length == http1.Chunked {
 			header += "Transfer-Encoding: chunked\r\n"
 		}
 	} else if header.Get("Upgrade") == "h2c" {
@@ -125,7 +126,11 @@ func (u *http1Upstream) release(wait bool) {
 	if u.uploaded != nil {
 		reusable = reusable && (wait || len(u.uploaded) > 0) && <-u.uploaded
 	}
-	if u.unwatch != nil && !u.unwatch() || !reusable || u.aborted.Load() {
+	if u.unwatch != nil {
+		inTime := u.unwatch()
+		reusable = reusable && inTime
+	}
+	if !reusable || u.aborted.Load() {
 		u.abort()
 		return
 	}

@@ -28,8 +28,8 @@ type http2Upstream struct {
 
 func newHTTP2Upstream(pool *upstreams, key upstreamKey, conn net.Conn) (*http2Upstream, error) {
 	s := pool.session
-	lent := &http2Conn{Conn: conn, pool: pool}
-	lent.reader = frames.FromServer(conn, lent.passOnGoAway)
+	lent := &http2Conn{Conn: conn, pool: pool, closed: make(chan struct{})}
+	lent.frames = frames.NewClient(conn, lent.passOnGoAway)
 	transport := &http.Transport{
 		Protocols:          priorKnowledge(),
 		DisableCompression: true,
@@ -40,18 +40,23 @@ func newHTTP2Upstream(pool *upstreams, key upstreamKey, conn net.Conn) (*http2Up
 		s.discard(conn)
 		return nil, err
 	}
+	pool.latestHTTP2.Store(lent)
 	return &http2Upstream{key, client}, nil
 }
 
 // http2Conn is an upstream connection as net/http gets it. What ends it is passed on to an HTTP/2 caller.
 type http2Conn struct {
 	net.Conn
-	pool   *upstreams
-	reader io.Reader
+	pool      *upstreams
+	frames    *frames.Client
+	closed    chan struct{}
+	closeOnce sync.Once
 }
 
+func (c *http2Conn) Write(p []byte) (int, error) { return c.frames.Write(p) }
+
 func (c *http2Conn) Read(p []byte) (int, error) {
-	n, err := c.reader.Read(p)
+	n, err := c.frames.Read(p)
 	if err != nil && !errors.Is(err, net.ErrClosed) && c.pool.frames != nil {
 		c.pool.session.spawn(func() { c.pool.session.passOnClose(err) })
 	}
@@ -66,6 +71,7 @@ func (c *http2Conn) passOnGoAway(notice frames.GoAway) {
 }
 
 func (c *http2Conn) Close() error {
+	c.closeOnce.Do(func() { close(c.closed) })
 	c.pool.session.discard(c.Conn)
 	return nil
 }

@@ -42,7 +42,8 @@ func (w *idleWatcher) finish() {
 		return
 	}
 	w.busy = time.Since(w.idleSince) < watchDelay
-	if !w.timer.Stop() {
+	pending := w.timer.Stop()
+	if !pending {
 		_ = w.upstream.conn.SetReadDeadline(socket.Past)
 		<-w.stopped
 		_ = w.upstream.conn.SetReadDeadline(time.Time{})

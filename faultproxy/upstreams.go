@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/chaos/chaos/faultproxy/internal/frames"
 	"github.com/chaos/chaos/faultproxy/internal/http1"
@@ -29,7 +30,9 @@ type upstreams struct {
 	// tied is the idle connection whose close is the caller's to meet. Only an HTTP/1 caller has one.
 	tied *http1Upstream
 	// frames is the caller's connection if that is HTTP/2, which then shares the fate of the upstream's.
-	frames *frames.Server
+	frames      *frames.Server
+	latestHTTP2 atomic.Pointer[http2Conn]
+	passedPings atomic.Int32 // that it has yet to answer
 
 	mu   sync.Mutex
 	idle []*http1Upstream
@@ -90,7 +93,11 @@ func (u *upstreams) takeHTTP2(x *exchange, key upstreamKey) (*http2Upstream, err
 	}
 	u.http2 = slices.DeleteFunc(u.http2, func(old *http2Upstream) bool { return old.client.Err() != nil })
 	for _, upstream := range u.http2 {
-		if upstream.key == key && upstream.client.Reserve() == nil {
+		if upstream.key != key {
+			continue
+		}
+		err := upstream.client.Reserve()
+		if err == nil {
 			return upstream, nil
 		}
 	}

@@ -6,10 +6,10 @@ import (
 )
 
 const (
-	clockReadings = 8
+	clockReadings = 8 // enough for one of them to have a quick round trip
 	// maxRoundTrip bounds the error in the time of a call to half of it.
 	maxRoundTrip = 500 * time.Millisecond
-	maxDrift     = 50 * time.Millisecond
+	maxDrift     = 50 * time.Millisecond // more would distort the timeouts that checks measure
 )
 
 // reading is the server's clock, as it stood at some moment between sent and received.

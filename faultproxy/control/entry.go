@@ -14,7 +14,7 @@ import (
 const (
 	// marker starts the ids of the requests that a run sends, which is how it finds them again in calls.
 	marker       = "c4a05f1e"
-	maxFaults    = 100
+	maxFaults    = 100 // each call is tried against every one
 	shuttingDown = "the proxy is shutting down"
 )
 

@@ -12,7 +12,7 @@ const (
 	maxBacklog = 32 << 20
 	// callSize is roughly what a call takes without its path and header.
 	callSize    = 512
-	maxWatchers = 8
+	maxWatchers = 8 // each may hold a whole backlog
 )
 
 // feed queues calls for one reader. It never makes the proxy wait: a reader that falls too far behind is cut off, and told.
@@ -36,7 +36,8 @@ func (f *feed) publish(call *faultproxy.Call) {
 	if f.reason != "" {
 		return
 	}
-	if f.backlog += callSize + len(call.Path) + len(call.Header); f.backlog > maxBacklog {
+	f.backlog += callSize + len(call.Path) + len(call.Header)
+	if f.backlog > maxBacklog {
 		f.reason = "calls came faster than they were read, and some were lost"
 	} else {
 		f.queue = append(f.queue, *call)

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	defaultTTL = 10 * time.Second
-	minTTL     = 100 * time.Millisecond
-	maxTTL     = time.Minute
+	defaultTTL = 10 * time.Second       // how long faults outlive a run that vanished; a pause of a few seconds loses no lease
+	minTTL     = 100 * time.Millisecond // renewals could not keep up with less
+	maxTTL     = time.Minute            // no holder may leave faults on for longer unattended
 
 	released = "its lease was released"
 )

@@ -71,7 +71,8 @@ func (t *tally) buckets() map[float64]uint64 {
 	buckets := map[float64]uint64{}
 	var seen uint64
 	for bin, count := range t.durations[:bins] {
-		if seen += count; bin%binsPerDoubling == 0 {
+		seen += count
+		if bin%binsPerDoubling == 0 {
 			buckets[binLimit(float64(bin))] = seen
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-const maxBody = 1 << 20
+const maxBody = 1 << 20 // far above the largest list of faults or proxies
 
 // protect turns away every request that must not reach a route, whoever added the route.
 func protect(o Options, next http.Handler) http.Handler {

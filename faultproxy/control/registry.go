@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	maxProxies = 1000
-	maxName    = 200
+	maxProxies = 1000 // each takes a port and descriptors, which a runaway script must not use up
+	maxName    = 200  // names go into messages and metric labels
 )
 
 // Spec describes one proxy of a [Registry].

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -97,12 +98,13 @@ func reply[T any](w http.ResponseWriter, status int, body T) {
 func read[T any](r *http.Request) (body T, err error) {
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&body); err == nil {
-		if _, err = decoder.Token(); errors.Is(err, io.EOF) {
+	err = decoder.Decode(&body)
+	if err == nil {
+		_, err = decoder.Token()
+		if errors.Is(err, io.EOF) {
 			return body, nil
-		} else if err == nil {
-			err = errors.New("there is more after the first JSON value")
 		}
+		err = cmp.Or(err, errors.New("there is more after the first JSON value"))
 	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return body, errBodyTooLarge

@@ -19,10 +19,10 @@ import (
 const DefaultAddr = "127.0.0.1:8474"
 
 const (
-	maxConnections = 256
-	maxHeader      = 16 << 10
-	ioTimeout      = 10 * time.Second
-	idleTimeout    = 30 * time.Second
+	maxConnections = 256              // leaves the descriptors to the proxies
+	maxHeader      = 16 << 10         // room for a long token
+	ioTimeout      = 10 * time.Second // a stalled client must give its connection back
+	idleTimeout    = 30 * time.Second // likewise for an idle one
 )
 
 // ErrUnprotected is returned by [Serve] for an address beyond loopback with neither Token nor Open.

@@ -16,7 +16,7 @@ const (
 	first      = 10100
 	last       = 19999
 	twinOffset = 10000
-	attempts   = 200
+	attempts   = 200 // with half of the range taken, all of them fail once in 2^200
 )
 
 func draw() int { return first + rand.N(last-first+1) }
@@ -33,11 +33,13 @@ func (r *Reservations) Reserve(host string) (string, error) {
 		port := draw()
 		// A UDP socket on a twin port is the claim: it leaves the port itself free, and vanishes with the process.
 		var claim net.PacketConn
-		if claim, err = net.ListenPacket("udp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port+twinOffset))); err != nil {
+		claim, err = net.ListenPacket("udp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port+twinOffset)))
+		if err != nil {
 			continue
 		}
 		var trial net.Listener
-		if trial, err = net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port))); err != nil {
+		trial, err = net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port)))
+		if err != nil {
 			_ = claim.Close()
 			continue
 		}

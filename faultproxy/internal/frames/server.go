@@ -8,56 +8,87 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"time"
 
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
 )
 
-// streamHeader is added to each request, since net/http does not tell a handler its stream.
-const streamHeader = "chaos-stream-id"
+const (
+	// streamHeader is added to each request, since net/http does not tell a handler its stream.
+	streamHeader = "chaos-stream-id"
+	// A PING that follows data sooner than this is gRPC measuring the link to the proxy, and is no keepalive.
+	quietTime = 100 * time.Millisecond
+)
 
 // Server is what an HTTP/2 server reads and writes in place of its connection.
 type Server struct {
 	reader
+	writer
+	hooks   ServerHooks
 	opening bool // the header block being read opens a stream
-	// countStreams hears of each stream as its request arrives, and again once its last frame has been sent.
-	countStreams func(change int)
-
-	writing sync.Mutex
-	client  io.Writer
-	unsent  []byte // the start of a frame, or of a header block
-	greeted bool   // SETTINGS has gone, which must be the first frame
-	waiting []byte // frames of ours that came before that
 
 	mu       sync.Mutex
 	open     map[uint32]http2.ErrCode // with the code that a reset of each is to have
 	latest   uint32
-	lastKept uint32 // streams above it came after a GOAWAY
+	lastKept uint32    // streams above it came after a GOAWAY
+	lastSent time.Time // of a part of a response
+}
+
+// ServerHooks must return quickly.
+type ServerHooks struct {
+	// CountStreams hears of each stream as its request arrives, and again once its last frame has been sent.
+	CountStreams func(change int)
+	// Keepalive gets each PING on a quiet connection, and returns true if it will call AnswerPing for it.
+	Keepalive func(Ping) bool
 }
 
 // NewServer takes a connection from its first byte, which is that of the client's preface.
-func NewServer(from *bufio.Reader, to io.Writer, countStreams func(change int)) *Server {
-	s := &Server{client: to, countStreams: countStreams, open: map[uint32]http2.ErrCode{}, lastKept: maxStream}
+func NewServer(from *bufio.Reader, to io.Writer, hooks ServerHooks) *Server {
+	s := &Server{hooks: hooks, open: map[uint32]http2.ErrCode{}, lastKept: maxStream}
 	s.reader = reader{source: from, inspect: s.inspect, left: len(http2.ClientPreface)}
+	s.writer = writer{target: to, review: s.review}
 	return s
 }
 
 func (s *Server) inspect(h http2.FrameHeader, raw []byte) []byte {
 	switch h.Type {
 	case http2.FrameRSTStream:
-		s.countStreams(-s.closeStream(h.StreamID))
+		s.hooks.CountStreams(-s.closeStream(h.StreamID))
 	case http2.FrameHeaders:
 		s.opening = s.openStream(h.StreamID)
+	case http2.FramePing:
+		s.offerPing(h)
 	}
 	if !s.opening || !carriesHeaders(h) || !h.Flags.Has(http2.FlagHeadersEndHeaders) {
 		return nil
 	}
 	s.opening = false
-	raw[4] &^= byte(http2.FlagHeadersEndHeaders)
+	raw[flagsAt] &^= byte(http2.FlagHeadersEndHeaders)
 	// A sensitive field enters no table, so the client's compression state stays true.
 	var field bytes.Buffer
 	_ = hpack.NewEncoder(&field).WriteField(hpack.HeaderField{Name: streamHeader, Value: strconv.Itoa(int(h.StreamID)), Sensitive: true})
 	return encode(func(f *http2.Framer) error { return f.WriteContinuation(h.StreamID, true, field.Bytes()) })
+}
+
+// offerPing marks a PING that the hook takes as itself an answer, which the server ignores.
+func (s *Server) offerPing(h http2.FrameHeader) {
+	header, payload := s.peek(h)
+	s.mu.Lock()
+	quiet := time.Since(s.lastSent) >= quietTime
+	s.mu.Unlock()
+	if !quiet || h.Flags.Has(http2.FlagPingAck) || len(payload) != len(Ping{}) {
+		return
+	}
+	taken := s.hooks.Keepalive(Ping(payload))
+	if taken {
+		header[flagsAt] |= byte(http2.FlagPingAck)
+	}
+}
+
+// AnswerPing answers a PING that the Keepalive hook took.
+func (s *Server) AnswerPing(data Ping) error {
+	return s.insert(func(f *http2.Framer) error { return f.WritePing(true, data) })
 }
 
 // openStream returns false for a stream that is not new, whose headers are trailers.
@@ -68,7 +99,7 @@ func (s *Server) openStream(id uint32) bool {
 		return false
 	}
 	s.latest, s.open[id] = id, http2.ErrCodeInternal
-	s.countStreams(1)
+	s.hooks.CountStreams(1)
 	return true
 }
 
@@ -104,40 +135,9 @@ func (s *Server) SetResetCode(id uint32, code http2.ErrCode) {
 	}
 }
 
-// Write sends only whole frames and header blocks, so that GoAway can come between any two writes.
-func (s *Server) Write(p []byte) (int, error) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	s.unsent = append(s.unsent, p...)
-	whole := s.unsent[:wholeFrames(s.unsent)]
-	if len(whole) == 0 {
-		return len(p), nil
-	}
-	closed := s.review(whole)
-	_, err := s.client.Write(whole)
-	s.unsent = append(s.unsent[:0], s.unsent[len(whole):]...)
-	if err == nil && len(s.waiting) > 0 {
-		_, err = s.client.Write(s.waiting)
-	}
-	s.greeted, s.waiting = true, nil
-	s.countStreams(-closed)
-	return len(p), err
-}
-
-// wholeFrames is the length of the frames at the start of data after which any other may follow.
-func wholeFrames(data []byte) (length int) {
-	for at := 0; at+headerSize <= len(data); {
-		h := parseHeader(data[at:])
-		at += headerSize + int(h.Length)
-		if at <= len(data) && (!carriesHeaders(h) || h.Flags.Has(http2.FlagHeadersEndHeaders)) {
-			length = at
-		}
-	}
-	return length
-}
-
-// review gives resets their codes, and returns how many streams these frames close.
-func (s *Server) review(frames []byte) (closed int) {
+// review gives resets their codes, and counts out the streams that these frames close once they have gone.
+func (s *Server) review(frames []byte) (sent func()) {
+	closed := 0
 	for len(frames) > 0 {
 		h := parseHeader(frames)
 		payload := frames[headerSize : headerSize+h.Length]
@@ -146,13 +146,20 @@ func (s *Server) review(frames []byte) (closed int) {
 			s.recode(h.StreamID, payload)
 			closed += s.closeStream(h.StreamID)
 		case http2.FrameData, http2.FrameHeaders:
+			s.noteSent()
 			if h.Flags.Has(http2.FlagDataEndStream) {
 				closed += s.closeStream(h.StreamID)
 			}
 		}
 		frames = frames[headerSize+h.Length:]
 	}
-	return closed
+	return func() { s.hooks.CountStreams(-closed) }
+}
+
+func (s *Server) noteSent() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastSent = time.Now()
 }
 
 func (s *Server) recode(id uint32, payload []byte) {
@@ -165,19 +172,12 @@ func (s *Server) recode(id uint32, payload []byte) {
 
 // GoAway tells the client to open no more streams. Those that have arrived are still served.
 func (s *Server) GoAway(notice GoAway) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	s.mu.Lock()
-	if !notice.Advance {
-		s.lastKept = min(s.lastKept, s.latest)
-	}
-	last := s.lastKept
-	s.mu.Unlock()
-	frame := encode(func(f *http2.Framer) error { return f.WriteGoAway(last, notice.Code, []byte(notice.Debug)) })
-	if !s.greeted {
-		s.waiting = append(s.waiting, frame...)
-		return nil
-	}
-	_, err := s.client.Write(frame)
-	return err
+	return s.insert(func(f *http2.Framer) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if !notice.Advance {
+			s.lastKept = min(s.lastKept, s.latest)
+		}
+		return f.WriteGoAway(s.lastKept, notice.Code, []byte(notice.Debug))
+	})
 }

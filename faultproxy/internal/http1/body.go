@@ -36,7 +36,8 @@ func (b *Body) Read(p []byte) (int, error) {
 		return b.readChunks(p)
 	}
 	n, err := b.source.Read(p[:min(int64(len(p)), b.left)])
-	if b.left -= int64(n); b.left == 0 {
+	b.left -= int64(n)
+	if b.left == 0 {
 		return n, io.EOF
 	}
 	return n, unexpected(err)

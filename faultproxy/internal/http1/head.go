@@ -131,7 +131,8 @@ func Bodiless(method string, status int) bool {
 // readHead reads through the blank line, and leaves its framing in p.buffer for parsing.
 func (p *parser) readHead(r *bufio.Reader) (line, header string, err error) {
 	for p.head = p.head[:0]; len(p.head) <= len("\r\n"); {
-		if p.head, err = appendLines(p.head[:0], r); err != nil {
+		p.head, err = appendLines(p.head[:0], r)
+		if err != nil {
 			return "", "", err
 		}
 	}

@@ -64,7 +64,8 @@ func plain(v reflect.Value) any {
 func Unmarshal[T any](data []byte, into *T) error { return decode(data, reflect.ValueOf(into).Elem()) }
 
 func decode(data []byte, v reflect.Value) (err error) {
-	if data = bytes.TrimSpace(data); len(data) == 0 || string(data) == "null" {
+	data = bytes.TrimSpace(data)
+	if len(data) == 0 || string(data) == "null" {
 		return nil
 	}
 	switch target := v.Addr().Interface().(type) {

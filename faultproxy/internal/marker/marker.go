@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	maxLength = 36
-	maxTokens = 1000
+	maxLength = 36   // that of a UUID
+	maxTokens = 1000 // bounds what one batch call can make us keep
 )
 
 // Scanner collects the distinct runs of hex digits and dashes that start with a prefix, whatever their case.
@@ -48,7 +48,8 @@ func (s *Scanner) Flush() []string {
 func (s *Scanner) collect(limit int) {
 	for at := 0; len(s.tokens) < maxTokens; at += len(s.prefix) {
 		offset := bytes.Index(s.window[at:], s.prefix)
-		if at += offset; offset < 0 || at >= limit {
+		at += offset
+		if offset < 0 || at >= limit {
 			return
 		}
 		end := at + len(s.prefix)

@@ -70,7 +70,8 @@ func findPeer(local, remote *net.TCPAddr) (inode uint32, found bool) {
 	}
 	message = make([]byte, 1024)
 	var reply diagReply
-	if _, _, err = unix.Recvfrom(fd, message, unix.MSG_DONTWAIT); err == nil {
+	_, _, err = unix.Recvfrom(fd, message, unix.MSG_DONTWAIT)
+	if err == nil {
 		_, err = binary.Decode(message, binary.NativeEndian, &reply)
 	}
 	found = err == nil && reply.Header.Type == unix.SOCK_DIAG_BY_FAMILY && reply.State != unix.BPF_TCP_LISTEN

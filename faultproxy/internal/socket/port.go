@@ -11,6 +11,13 @@ import (
 	"time"
 )
 
+const (
+	// A failed accept most likely means no descriptor is left. Callers wait in the backlog, and the loop must not spin.
+	acceptPause = 10 * time.Millisecond
+	// A connection to ourselves takes microseconds, unless its SYN was dropped, which is sent again only after a second.
+	plugTimeout = 250 * time.Millisecond
+)
+
 // Mode is how a port treats new connections.
 type Mode int
 
@@ -54,10 +61,14 @@ func (p *Port) startAccepting() {
 			conn, err := p.listener.Accept()
 			if errors.Is(err, net.ErrClosed) || errors.Is(err, os.ErrDeadlineExceeded) {
 				return
-			} else if err != nil {
+			}
+			if err != nil {
 				p.failed(err)
-				time.Sleep(10 * time.Millisecond) // out of descriptors, most likely; callers wait in the backlog
-			} else if _, own := p.plugs.LoadAndDelete(conn.RemoteAddr().String()); own {
+				time.Sleep(acceptPause)
+				continue
+			}
+			_, own := p.plugs.LoadAndDelete(conn.RemoteAddr().String())
+			if own {
 				Close(conn)
 			} else {
 				p.serve(Direct(conn))
@@ -103,7 +114,7 @@ func (p *Port) plug() error {
 	}
 	p.stopAccepting(p.listener.(*net.TCPListener))
 	p.mode = Ignoring
-	conn, err := net.DialTimeout("tcp", p.listener.Addr().String(), 250*time.Millisecond)
+	conn, err := net.DialTimeout("tcp", p.listener.Addr().String(), plugTimeout)
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return nil // a caller took the place first
 	} else if err != nil {

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-const bufferSize = 256 << 10
+const bufferSize = 256 << 10 // a bulk stream then takes few system calls
 
 type buffer = [bufferSize]byte
 
@@ -69,7 +69,8 @@ type owningReader struct {
 
 func (r *owningReader) ReadChunk() (Chunk, error) {
 	for n := 0; r.err == nil; {
-		if n, r.err = r.conn.Read(r.buffer); n > 0 {
+		n, r.err = r.conn.Read(r.buffer)
+		if n > 0 {
 			return Chunk{Data: r.buffer[:n]}, nil
 		}
 	}

@@ -85,7 +85,8 @@ func (d *direct) tryRead(fd uintptr) bool {
 	if chunk.Data == nil {
 		chunk = Borrow()
 	}
-	if n, d.in.errno = receive(fd, chunk.Data); n > 0 {
+	n, d.in.errno = receive(fd, chunk.Data)
+	if n > 0 {
 		d.in.chunk = Chunk{chunk.Data[:n], chunk.buffer}
 		return true
 	}
@@ -110,7 +111,8 @@ func (d *direct) Write(p []byte) (int, error) {
 
 func (d *direct) tryWrite(fd uintptr) bool {
 	for n := 0; len(d.out.chunk.Data) > 0; d.out.chunk.Data = d.out.chunk.Data[n:] {
-		if n, d.out.errno = send(fd, d.out.chunk.Data); d.out.errno != 0 {
+		n, d.out.errno = send(fd, d.out.chunk.Data)
+		if d.out.errno != 0 {
 			return d.out.errno != syscall.EAGAIN
 		}
 	}

@@ -44,14 +44,16 @@ func (w *watcher) start(delay time.Duration, first func()) {
 // stalling says that the proxy is about to keep the caller waiting, and skips what is left of the delay.
 func (w *watcher) stalling() {
 	w.stalled.Store(true)
-	if w.timer.Stop() {
+	pending := w.timer.Stop()
+	if pending {
 		w.timer.Reset(0)
 	}
 }
 
 // finish takes the reader back.
 func (w *watcher) finish() {
-	if w.armed && !w.timer.Stop() {
+	pending := w.timer.Stop()
+	if w.armed && !pending {
 		close(w.stop)
 		_ = w.session.socket.SetReadDeadline(socket.Past)
 		<-w.stopped
