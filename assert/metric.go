@@ -1,7 +1,6 @@
 package assert
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -52,17 +51,6 @@ func (c *Metric) Key() string {
 		return c.subject()
 	}
 	return c.subject() + " at " + place.Host + place.Path
-}
-
-// Variant tells apart checks with one Key that may read different things: their URL's user or query, or their headers,
-// differ. It is a digest, and a short one, since those may be credentials.
-func (c *Metric) Variant() string {
-	var user, query string
-	if place, err := url.Parse(c.URL); err == nil {
-		user, query = place.User.Username(), place.RawQuery
-	}
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", user, query, c.Headers))
-	return fmt.Sprintf("%x", digest[:3])
 }
 
 // Validate refuses a check without one source and a condition that can be met.

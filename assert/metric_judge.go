@@ -11,10 +11,14 @@ import (
 
 func (c *Metric) judge(q *inquiry) finding {
 	deadline := q.deadline(c.Within)
-	r := c.read(q, timeline.Span{From: q.window.From, To: min(deadline, q.span.To)})
-	if !r.recorded {
+	variants := c.variantsIn(q.History)
+	switch {
+	case len(variants) == 0:
 		return unsure("The run took no reading of %s.", c.subject())
+	case len(variants) > 1:
+		return unsure("The run read %s in %d ways that differ only in a secret, which the history does not hold. Give chaos check the scenario file too.", c.subject(), len(variants))
 	}
+	r := c.read(q, timeline.Span{From: q.window.From, To: min(deadline, q.span.To)}, variants[0])
 	q.count("readings", len(r.samples))
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, sample := range r.samples {

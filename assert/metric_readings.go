@@ -3,7 +3,6 @@ package assert
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,19 +21,17 @@ type readings struct {
 	// answered are all of them, and samples those whose data is from the span too.
 	answered, samples []*history.Sample
 	// before is the last that was answered before the span, if any was.
-	before   *history.Sample
-	failure  string
-	recorded bool
+	before  *history.Sample
+	failure string
 }
 
-func (c *Metric) read(q *inquiry, span timeline.Span) readings {
-	r, key, variant := readings{span: span}, c.Key(), c.Variant()
+func (c *Metric) read(q *inquiry, span timeline.Span, variant string) readings {
+	r, key := readings{span: span}, c.Key()
 	for i := range q.Samples {
 		sample := &q.Samples[i]
-		if sample.Query != key || len(sample.Variants) > 0 && !slices.Contains(sample.Variants, variant) {
+		if sample.Query != key || sample.Variant != variant {
 			continue
 		}
-		r.recorded = true
 		switch {
 		case sample.End > span.To:
 		case sample.Error != "":

@@ -117,3 +117,21 @@ func TestOnlyScrapesInThePhaseCount(t *testing.T) {
 		})
 	}
 }
+
+func TestEachVariantReadsItsOwn(t *testing.T) {
+	check := func(query string, value float64) *Metric {
+		return &Metric{URL: "http://shop/metrics?" + query, Name: "n", Equals: &value, Always: true}
+	}
+	s := newStory().failingPhase()
+	for at := 100 * ms; at < 3*time.Second; at += 500 * ms {
+		for value, query := range []string{"shard=a&key=x", "shard=b&key=x", "shard=b&key=y"} {
+			c := check(query, 0)
+			s.Samples = append(s.Samples, history.Sample{Query: c.Key(), Variant: c.Variant(), Span: s.span(at, at+ms), Series: []history.Series{{Value: strconv.Itoa(value)}}})
+		}
+	}
+	s.want(t, check("shard=b&key=x", 1), Pass)
+	s.want(t, check("shard=b&key=y", 1), Fail, "was 2")
+	s.want(t, check("shard=c&key=x", 0), Inconclusive, "no reading")
+	s.want(t, check("shard=a&key=REDACTED", 0), Pass)
+	s.want(t, check("shard=b&key=REDACTED", 1), Inconclusive, "only in a secret")
+}

@@ -74,8 +74,8 @@ type SourceError struct {
 type Sample struct {
 	// Query is the key of what was read, as assert.Metric.Key gives it.
 	Query string `json:"query"`
-	// Variants are assert.Metric.Variant of its check, with and without masks. A sample without any serves every variant.
-	Variants []string `json:"variants,omitempty"`
+	// Variant is that of its check, as assert.Metric.Variant gives it. A sample without one serves every variant.
+	Variant string `json:"variant,omitempty"`
 	// Age is how old Prometheus's data was: the longest time since a series that the query reads was scraped.
 	// It is zero for a page of metrics.
 	Age Time `json:"age,omitempty"`

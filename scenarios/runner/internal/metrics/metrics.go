@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -45,23 +43,13 @@ func (r Reader) Watch(ctx context.Context, pollers *sync.WaitGroup, recorder *re
 		masked, _ := judged[i].Check.(*assert.Metric)
 		if source := masked.Key() + masked.Variant(); !watched[source] {
 			watched[source] = true
-			variants := slices.Compact([]string{masked.Variant(), asSaved(*masked, recorder).Variant()})
-			web.Poll(ctx, pollers, interval, func() { r.record(ctx, recorder, check, variants) })
+			web.Poll(ctx, pollers, interval, func() { r.record(ctx, recorder, check, masked.Variant()) })
 		}
 	}
 }
 
-// asSaved is a check as a saved history has it, where the secrets that its file spells out are masked too.
-func asSaved(check assert.Metric, recorder *record.Recorder) *assert.Metric {
-	check.URL, check.Headers = recorder.Redact(check.URL), maps.Clone(check.Headers)
-	for name, value := range check.Headers {
-		check.Headers[name] = recorder.Redact(value)
-	}
-	return &check
-}
-
-func (r Reader) record(ctx context.Context, recorder *record.Recorder, check *assert.Metric, variants []string) {
-	sample := history.Sample{Query: recorder.Redact(check.Key()), Variants: variants, Span: history.Span{Start: recorder.Now()}}
+func (r Reader) record(ctx context.Context, recorder *record.Recorder, check *assert.Metric, variant string) {
+	sample := history.Sample{Query: recorder.Redact(check.Key()), Variant: variant, Span: history.Span{Start: recorder.Now()}}
 	var err error
 	if check.PromQL == "" {
 		sample.Series, err = r.scrape(ctx, check)
