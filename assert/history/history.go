@@ -154,9 +154,12 @@ const (
 // Fault is a fault as it was applied.
 type Fault struct {
 	// ID is its position in History.Faults, counted from 1.
-	ID    int    `json:"id"`
-	Phase string `json:"phase"`
-	Proxy string `json:"proxy"`
+	ID int `json:"id"`
+	// Identity is equal for the records of one fault that several phases repeat: it is the ID of the first of them.
+	// Description cannot tell, since it leaves out what may be a credential. It is 0 in older histories.
+	Identity int    `json:"identity,omitempty"`
+	Phase    string `json:"phase"`
+	Proxy    string `json:"proxy"`
 	// Effects are the scenario keys of its effects: "hang", "latency", "refuse".
 	Effects     []string `json:"effects"`
 	Description string   `json:"description"`

@@ -56,9 +56,10 @@ func (r *Recorder) BeginFault(idOnProxy string, fault history.Fault) {
 	fault.Start, fault.Description = r.Now(), r.Redact(fault.Description)
 	r.Update(func(h *history.History) {
 		fault.ID = len(h.Faults) + 1
-		h.Faults = append(h.Faults, fault)
 		key := faultKey{fault.Proxy, idOnProxy}
 		r.calls.faults[key] = append(r.calls.faults[key], fault.ID)
+		fault.Identity = r.calls.faults[key][0]
+		h.Faults = append(h.Faults, fault)
 	})
 }
 

@@ -1,0 +1,173 @@
+package facts
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+)
+
+// Series is the attempts of one request at one thing.
+type Series struct {
+	// Request is nil in a run without traffic, where attempts are known by their content.
+	Request *Request
+	// Life is that of the request, or else the time from the first call to the end of the last.
+	Life Span
+	// Calls include replays, which Attempts leaves out.
+	Calls    []*Call
+	Attempts int
+	// Complete means that it came to its end under the phase's conditions, and can have had no other attempt.
+	Complete bool
+	// GaveUp means that it is complete, and that no attempt succeeded.
+	GaveUp bool
+}
+
+// Attempts are those of the requests that were due in a window.
+type Attempts struct {
+	*Dependency
+	Series []Series
+	// Longest has the most attempts, and GaveUp counts the series that ran out of them.
+	Longest Series
+	GaveUp  int
+	// Unattributed are the starts of the calls whose request is not known.
+	Unattributed Moments
+	// Unawaited counts the calls that no request waited for.
+	Unawaited int
+}
+
+// seriesKey is equal for the calls of one series.
+type seriesKey struct {
+	request, route int
+	content        uint64
+}
+
+func (k seriesKey) compare(o seriesKey) int {
+	return cmp.Or(cmp.Compare(k.request, o.request), cmp.Compare(k.route, o.route), cmp.Compare(k.content, o.content))
+}
+
+// Attempts follows the chosen requests of the window. conditionsEnd is when the conditions of their phase ended.
+func (d *Dependency) Attempts(window Span, chosen TrafficSet, conditionsEnd Time) *Attempts {
+	a := &Attempts{Dependency: d}
+	if len(d.Requests) == 0 {
+		a.groupByContent(window, conditionsEnd)
+	} else {
+		a.groupByRequest(window, chosen, conditionsEnd)
+	}
+	for i := range a.Series {
+		series := &a.Series[i]
+		series.GaveUp = series.Complete
+		for _, call := range series.Calls {
+			if call.Attempt() {
+				series.Attempts++
+			}
+			if call.Succeeded && (series.Request == nil || call.From > series.Life.To || d.InTime(call, series.Request)) {
+				series.GaveUp = false
+			}
+		}
+		if series.GaveUp {
+			a.GaveUp++
+		}
+		if series.Attempts > a.Longest.Attempts {
+			a.Longest = *series
+		}
+	}
+	return a
+}
+
+func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd Time) {
+	type member struct {
+		seriesKey
+		call *Call
+	}
+	ownerOf, habits := a.Owners(Span{window.From, conditionsEnd}), a.routeHabits()
+	var members []member
+	for call := range a.CausedBy(Since(window.From), chosen) {
+		owner, habit := ownerOf(call), habits[call.Route]
+		switch {
+		case call.upkeep():
+		case owner == nil || habit.repeats:
+			if call.From < conditionsEnd {
+				a.Unattributed = append(a.Unattributed, call.From)
+			}
+			if call.Attribution == NoRequest && window.Has(call.From) {
+				a.Unawaited++
+			}
+		case chosen.Has(owner) && window.Has(owner.Due):
+			key := seriesKey{request: int(owner.Index), route: call.Route.index}
+			// A retry may differ in a timestamp or a nonce, so calls are told apart by content only where they must be.
+			if habit.calls > 1 {
+				key.content = call.Content
+			}
+			members = append(members, member{key, call})
+		}
+	}
+	slices.SortStableFunc(members, func(x, y member) int { return x.compare(y.seriesKey) })
+	calls, first := make([]*Call, len(members)), 0
+	for i, m := range members {
+		calls[i] = m.call
+		if i+1 < len(members) && m.seriesKey == members[i+1].seriesKey {
+			continue
+		}
+		request := m.call.Request
+		complete := request.Answered() && request.End <= conditionsEnd && a.Unattributed.In(request.Life()) == 0
+		a.Series = append(a.Series, Series{Request: request, Life: request.Life(), Calls: calls[first : i+1], Complete: complete})
+		first = i + 1
+	}
+}
+
+// groupByContent takes a call for a retry if the same one has just failed. Only success is sure to end a series,
+// unless the target goes on to other work for longer than it ever paused.
+func (a *Attempts) groupByContent(window Span, conditionsEnd Time) {
+	failing := map[uint64]int{}
+	var longestPause time.Duration
+	calls := a.Begun(Span{window.From, conditionsEnd})
+	for _, call := range calls {
+		i, retry := failing[call.Content]
+		switch {
+		case call.upkeep(), !retry && !window.Has(call.From):
+			continue
+		case retry:
+			longestPause = max(longestPause, call.From-a.Series[i].Life.To)
+		default:
+			i, a.Series = len(a.Series), append(a.Series, Series{Life: call.Span})
+		}
+		series := &a.Series[i]
+		series.Calls, series.Life.To, series.Complete = append(series.Calls, call), call.To, call.Succeeded
+		failing[call.Content] = i
+		if call.Succeeded {
+			delete(failing, call.Content)
+		}
+	}
+	for _, i := range failing {
+		// Backoff seldom more than doubles, so three times the longest pause leaves room for the next.
+		a.Series[i].Complete = calls[len(calls)-1].From > a.Series[i].Life.To+3*longestPause+ReactionTime
+	}
+}
+
+// Pause is the wait before a retry.
+type Pause struct {
+	// Span starts when the attempt before ended or, if the target left that connected, when it began.
+	Span
+	Retry *Call
+	// Asked is what Retry-After asked for.
+	Asked time.Duration
+}
+
+// Pauses yields the pauses of a series in order.
+func (r *Run) Pauses(series Series) iter.Seq[Pause] {
+	return func(yield func(Pause) bool) {
+		for i := 1; i < len(series.Calls); i++ {
+			before, retry := series.Calls[i-1], series.Calls[i]
+			if retry.Replay {
+				continue
+			}
+			pause := Pause{Span: Span{before.From, retry.From}, Retry: retry, Asked: before.RetryAfter()}
+			if r.running(Span{retry.From, before.To}) <= ClockSlack {
+				pause.From = min(before.To, retry.From)
+			}
+			if !yield(pause) {
+				return
+			}
+		}
+	}
+}
