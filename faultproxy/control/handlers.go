@@ -84,6 +84,14 @@ func (a api) createFault(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
+func (a api) patchFault(w http.ResponseWriter, r *http.Request) error {
+	change, err := read[faultChange](r)
+	if err != nil {
+		return err
+	}
+	return show(a, w, r, func(e *entry) (Fault, error) { return a.changeFault(e, param(r, "fault"), change) })
+}
+
 func (a api) deleteFaults(w http.ResponseWriter, r *http.Request) error {
 	force := r.URL.Query().Get("force") == "true"
 	return noContent(w, a.with(param(r, "proxy"), func(e *entry) error { return e.clearFaults(force) }))

@@ -22,7 +22,7 @@ type result int
 
 const (
 	succeeded result = iota
-	failed           // answered with a 5xx or a gRPC error, or lost by the upstream
+	failed           // answered with an error, or lost by the upstream
 	dropped
 	abandoned
 	results
@@ -36,10 +36,17 @@ func resultOf(call *faultproxy.Call) result {
 		return abandoned
 	case call.Outcome == faultproxy.Dropped || call.Outcome == faultproxy.Shutdown:
 		return dropped
-	case call.Outcome != faultproxy.Completed || call.Status >= http.StatusInternalServerError || call.GRPC != "" && call.GRPC != "ok":
+	case call.Outcome != faultproxy.Completed || answeredWithError(call):
 		return failed
 	}
 	return succeeded
+}
+
+// answeredWithError leaves out a 4xx that is the upstream's proper answer to a wrong request, such as a 404.
+func answeredWithError(call *faultproxy.Call) bool {
+	injected := call.Status >= http.StatusBadRequest && len(call.Hits) > 0 && call.Status != call.UpstreamStatus
+	overloaded := call.Status == http.StatusTooManyRequests || call.Status == http.StatusRequestTimeout
+	return injected || overloaded || call.Status >= http.StatusInternalServerError || call.ErrorCode != "" || call.GRPC != "" && call.GRPC != "ok"
 }
 
 // tally counts ended calls.

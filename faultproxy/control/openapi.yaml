@@ -124,6 +124,24 @@ paths:
     parameters:
       - {$ref: "#/components/parameters/proxy"}
       - {name: fault, in: path, required: true, schema: {type: string}}
+    patch:
+      summary: Change part of a fault that was added by hand
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                fault: {type: object, description: "A JSON merge patch. Keys that it leaves out stay, and null removes one."}
+                for: {type: string, description: Its new lifetime from now; 0s means until it is cleared. By default it keeps the time that it has left.}
+      responses:
+        "200":
+          description: The changed fault is in force.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FaultInForce"}}}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "404": {$ref: "#/components/responses/NotFound"}
     delete:
       summary: Remove one fault that was added by hand
       responses:
@@ -266,7 +284,7 @@ components:
       description: The calls that ended in one second.
       properties:
         ok: {type: integer}
-        error: {type: integer, description: A 5xx or a gRPC error; or the upstream was lost.}
+        error: {type: integer, description: "A 5xx, 408, 429, gRPC, database or injected error; or the upstream was lost."}
         dropped: {type: integer}
         hung_up: {type: integer}
         open: {type: integer, description: Calls in flight as the second ended.}

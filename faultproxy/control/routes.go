@@ -48,6 +48,7 @@ func routes(registry *Registry, o Options) *mux.Router {
 		{http.MethodGet, proxy + "/faults", handler(a.listFaults)},
 		{http.MethodPost, proxy + "/faults", handler(a.createFault)},
 		{http.MethodDelete, proxy + "/faults", handler(a.deleteFaults)},
+		{http.MethodPatch, proxy + "/faults/{fault}", handler(a.patchFault)},
 		{http.MethodDelete, proxy + "/faults/{fault}", handler(a.deleteFault)},
 		{http.MethodPost, proxy + "/leases", handler(a.holdLease)},
 		{http.MethodPost, lease + "/renew", handler(a.renewLease)},

@@ -45,6 +45,12 @@ type faultRequest struct {
 	For   duration         `json:"for,omitzero"`
 }
 
+type faultChange struct {
+	Fault jsonObject `json:"fault"`
+	// For is nil to keep the time that the fault has left.
+	For *duration `json:"for"`
+}
+
 type leaseRequest struct {
 	Holder string   `json:"holder"`
 	TTL    duration `json:"ttl,omitzero"`

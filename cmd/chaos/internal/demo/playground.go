@@ -50,7 +50,7 @@ func StartPlayground(registry *control.Registry) (*Playground, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	p := &Playground{stop: stop}
-	p.open(ctx, "protected shop", protectedPace, shop.Config{Defences: Tour.added, Payments: payments, Recs: recs})
+	p.open(ctx, "protected shop", protectedPace, shop.Config{Defences: Tour.added, Payments: payments, Recs: recs, Watched: true})
 	p.open(ctx, "naive shop", naivePace, shop.Config{Payments: payments, Recs: recs})
 	return p, nil
 }

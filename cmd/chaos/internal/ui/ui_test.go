@@ -1,153 +1,29 @@
-package ui
+package ui_test
 
 import (
 	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/demo"
+	"github.com/chaos/chaos/cmd/chaos/internal/ui"
 	"github.com/chaos/chaos/faultproxy"
 	"github.com/chaos/chaos/faultproxy/control"
 )
 
-const (
-	hostile  = `<img src=x onerror=alert(1)>`
-	payments = `[data-name=payments] `
-)
-
-// stage is a control API with two proxies, traffic through one of them, and a browser.
-type stage struct {
-	*testing.T
-	ctx      context.Context
-	url      string
-	payments string
-	registry control.Registry
-}
-
-func (s *stage) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
-func newStage(t *testing.T) *stage {
-	chromium, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("skipped: chromium is not on PATH")
-	}
-	s := &stage{T: t}
-	s.must(err)
-	t.Cleanup(s.registry.Close)
-	upstream := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(10 * time.Millisecond) }))
-	t.Cleanup(upstream.Close)
-	spec, err := s.registry.Add(control.Spec{Name: "payments", Config: faultproxy.Config{Upstream: upstream.URL}})
-	s.must(err)
-	s.payments = "http://" + spec.Config.Listen
-	_, err = s.registry.Add(control.Spec{Name: "postgres", Config: faultproxy.Config{Upstream: "tcp://" + upstream.Listener.Addr().String()}})
-	s.must(err)
-
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(chromium), chromedp.DisableGPU, chromedp.WindowSize(1440, 960), chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("disable-component-update", true))...)
-	t.Cleanup(cancel)
-	s.ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	return s
-}
-
-func (s *stage) serve(token string, panel Panel) {
-	o := control.Options{Addr: "127.0.0.1:0", Token: token}
-	Mount(&o, panel)
-	server, err := control.Serve(&s.registry, o)
-	s.must(err)
-	s.Cleanup(func() { s.must(server.Close()) })
-	s.url = server.URL()
-}
-
-// call is the status that a caller of payments gets, or 0.
-func (s *stage) call() int {
-	caller := http.Client{Timeout: time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
-	response, err := caller.Get(s.payments)
-	if err != nil {
-		return 0
-	}
-	response.Body.Close()
-	return response.StatusCode
-}
-
-func (s *stage) startTraffic() {
-	var calls sync.WaitGroup
-	s.Cleanup(calls.Wait)
-	calls.Go(func() {
-		for s.Context().Err() == nil {
-			calls.Go(func() { s.call() })
-			time.Sleep(50 * time.Millisecond)
-		}
-	})
-}
-
-func (s *stage) do(steps ...chromedp.Action[chromedp.Void]) {
-	s.Helper()
-	s.must(chromedp.Do(s.ctx, steps...))
-}
-
-func (s *stage) click(selector string) {
-	s.Helper()
-	s.do(chromedp.Click(chromedp.CSS(selector)))
-}
-
-// await waits for a condition, in which text(selector) and on(effect) can be used.
-func (s *stage) await(condition string) {
-	s.Helper()
-	script := `{
-		const text = (selector) => document.querySelector(selector)?.textContent ?? ""
-		const on = (effect) => document.querySelector("` + payments + `[data-effect=" + effect + "] button").ariaChecked === "true"
-		const figure = (series) => text("` + payments + `[data-series=" + series + "] b")
-		Boolean(` + condition + `)
-	}`
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		holds, err := chromedp.Run(s.ctx, chromedp.Evaluate[bool](script))
-		if holds {
-			return
-		}
-		if time.Now().After(deadline) {
-			s.screenshot("failure", "light")
-			s.Fatalf("never true: %s (%v)", condition, err)
-		}
-	}
-}
-
-// screenshot is kept by `go test -artifacts`.
-func (s *stage) screenshot(name, scheme string) {
-	_, err := chromedp.Call(s.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-	})
-	s.must(err)
-	picture, err := chromedp.Run(s.ctx, chromedp.CaptureScreenshot())
-	s.must(err)
-	s.must(os.WriteFile(filepath.Join(s.ArtifactDir(), name+".png"), picture, 0o600))
-}
-
 // shop stands for a target whose page and breaker follow payments.
-func (s *stage) shop(context.Context) []Target {
+func (s *stage) shop(context.Context) []ui.Target {
 	status, state := s.call(), "open"
 	if status == http.StatusOK {
 		state = "closed"
 	}
 	page := fmt.Sprintf(`<h1 style="font-family: sans-serif">Payments said %d</h1><script>parent.document.title = "escaped"</script>`, status)
-	return []Target{{Name: "shop", HTML: page, Note: "200 in 12ms", Breakers: []Breaker{{"payments", state}}}}
+	return []ui.Target{{Name: "shop", HTML: page, Note: "200 in 12ms", Breakers: []ui.Breaker{{Name: "payments", State: state}}}}
 }
 
 func TestSwitchesChangeTrafficAndCharts(t *testing.T) {
@@ -169,7 +45,10 @@ func TestSwitchesChangeTrafficAndCharts(t *testing.T) {
 	s.screenshot("light", "light")
 
 	s.click(payments + "[data-effect=hang] button")
+	s.await(`on("hang") && on("error") && text(".faults li:last-child .warning").includes("earlier fault")`)
+	s.click(payments + "[data-effect=error] button")
 	s.await(`on("hang") && !on("error") && figure("hung_up") > 0 && figure("open") > 0`)
+	s.click(payments + "[data-effect=hang] button")
 	s.click(payments + "[data-effect=drop] button")
 	s.await(`on("drop") && !on("hang") && figure("dropped") > 0`)
 	s.screenshot("dark", "dark")
@@ -207,8 +86,32 @@ func TestOthersAreShownAndKeptOut(t *testing.T) {
 
 	s.do(chromedp.Navigate(s.url))
 	s.await(fmt.Sprintf(`text(".state") === "Held by " + %q && text(".faults strong").includes("<img") && !document.querySelector("main img")`, hostile))
-	s.await(`document.querySelector("` + payments + `button").disabled && document.querySelector("#targets").hidden`)
-	s.await(`document.querySelector("[data-name=postgres] [data-effect=error]").hidden`)
+	s.await(`document.querySelector("` + payments + `button").matches(":disabled") && document.querySelector("#targets").hidden`)
+	s.await(`!document.querySelector("[data-name=postgres] [data-effect=error]")`)
 	s.await(`performance.getEntriesByType("resource").every((entry) => entry.name.startsWith(location.origin))`)
 	s.screenshot("leased", "light")
+}
+
+func TestTheDemoShowsEachStateOnAProjector(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	for _, name := range []string{"payments", "postgres"} {
+		s.must(s.registry.Remove(name))
+	}
+	playground, err := demo.StartPlayground(&s.registry)
+	s.must(err)
+	t.Cleanup(playground.Close)
+	s.serve("", playground.Panel)
+	const fits = `document.documentElement.scrollHeight <= 720 && document.documentElement.scrollWidth <= 1280`
+	s.do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(s.url))
+	s.await(`text(".breaker .state") === "closed" && ` + fits)
+	for _, proxy := range []string{payments, "[data-name=recs] "} {
+		s.click(proxy + "[data-effect=latency] button")
+		s.click(proxy + "[data-effect=error] button")
+	}
+	s.await(`text(".breaker .state") === "open" && document.querySelectorAll(".faults li").length === 4 && ` + fits)
+	s.screenshot("open", "light")
+	s.click("#clear")
+	s.await(`text(".breaker .state") === "closed" && document.querySelector(".strip [data-state=half-open]")`)
+	s.screenshot("mended", "light")
 }

@@ -27,6 +27,8 @@ type Config struct {
 	Payments, Standby, Recs, Reports string
 	// Alerts, if set, is the webhook that hears when the breaker of payments opens and closes.
 	Alerts string
+	// Watched slows the breakers down, so that a person can see each of their states.
+	Watched bool
 }
 
 func (c Config) has(defence string) bool { return slices.Contains(c.Defences, defence) }
@@ -38,6 +40,10 @@ func (c Config) policy(name string) resilience.Config {
 	}
 	if c.has(Breaker) {
 		p.Breaker = &resilience.BreakerConfig{ConsecutiveFailures: 5, Cooldown: 1500 * time.Millisecond}
+		if c.Watched {
+			// At 20 visits a second, these probes keep it half-open for 2 s.
+			p.Breaker.Cooldown, p.Breaker.Probes = 3*time.Second, 40
+		}
 	}
 	if c.has(Retry) {
 		p.Retry = &resilience.RetryConfig{MaxAttempts: 4}

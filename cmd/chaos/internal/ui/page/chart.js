@@ -1,4 +1,3 @@
-const height = 132;
 const margin = { left: 44, right: 2, top: 8, bottom: 18 };
 
 function make(namespace, tag, attributes, ...children) {
@@ -20,11 +19,20 @@ function ceiling(value) {
 export class Chart {
   constructor(figure) {
     this.figure = figure;
+    [this.caption, this.plot, this.legend] = [html("figcaption", {}), html("div", { class: "plot" }), html("ul", { class: "legend" })];
+    figure.append(this.caption, this.plot, this.legend);
+    new ResizeObserver(() => this.drawn && this.draw(...this.drawn)).observe(this.plot);
   }
 
-  draw({ title, kind, format, least, series }, points) {
+  draw(chart, points) {
+    this.drawn = [chart, points];
+    const { title, kind, format, least, series } = chart;
     const keys = Object.keys(series);
-    const width = this.figure.clientWidth;
+    // These come first, since the plot gets the room that they leave.
+    this.caption.replaceChildren(title);
+    this.legend.replaceChildren(...keys.map((key) =>
+      html("li", { "data-series": key }, swatch(kind, key), series[key], html("b", {}, format(points.at(-1)[key])))));
+    const { clientWidth: width, clientHeight: height } = this.plot;
     const peak = (point) => keys.map((key) => point[key] ?? 0).reduce(kind === "bars" ? (a, b) => a + b : (a, b) => Math.max(a, b));
     const top = ceiling(Math.max(least, ...points.map(peak)));
     const step = (width - margin.left - margin.right) / points.length;
@@ -37,13 +45,8 @@ export class Chart {
     if (points.every((point) => peak(point) === 0)) {
       marks.push(svg("text", { x: scale.x(points.length / 2), y: scale.y(top / 4) + 4, "text-anchor": "middle" }, "None in the last minute"));
     }
-    const legend = keys.map((key) =>
-      html("li", { "data-series": key }, swatch(kind, key), series[key], html("b", {}, format(points.at(-1)[key]))));
-    this.figure.replaceChildren(
-      html("figcaption", {}, title),
-      svg("svg", { width, height, role: "img", "aria-label": `${title}, over the last minute` }, ...axes(top, format, points.length, scale), ...marks),
-      html("ul", { class: "legend" }, ...legend),
-    );
+    this.plot.replaceChildren(
+      svg("svg", { width, height, role: "img", "aria-label": `${title}, over the last minute` }, ...axes(top, format, points.length, scale), ...marks));
   }
 }
 
@@ -57,7 +60,7 @@ function axes(top, format, length, { x, y }) {
     svg("text", { x: x(0) - 6, y: y(value) + 4, "text-anchor": "end" }, format(value)),
   ]);
   const times = [[0, "start", `${length}s ago`], [length, "end", "now"]].map(([i, anchor, text]) =>
-    svg("text", { x: x(i), y: height - 3, "text-anchor": anchor }, text));
+    svg("text", { x: x(i), y: y(0) + margin.bottom - 3, "text-anchor": anchor }, text));
   return [...levels, ...times];
 }
 

@@ -1,16 +1,10 @@
 import { proxyPath, request } from "./api.js";
 import { Chart } from "./chart.js";
 import { List, fromTemplate, setText } from "./dom.js";
-
-// Each switch, with the fault that its menu's value makes.
-const effects = {
-  latency: (delay) => ({ latency: delay }),
-  error: (status) => ({ error: Number(status) }),
-  hang: () => ({ hang: true }),
-  drop: (how) => ({ drop: how }),
-};
-// A call can end in only one of these ways, so switching one on switches the others off.
-const endings = ["error", "hang", "drop"];
+import { FaultRow, markOvertaken } from "./fault.js";
+import { Field } from "./field.js";
+import { effectKeys, effectsOf, merge, selectorsOf, unitOf } from "./settings.js";
+import { Switch } from "./switch.js";
 
 const count = (n) => (n >= 10000 ? `${Math.round(n / 1000)}k` : String(n));
 
@@ -42,65 +36,51 @@ export class ProxyCard {
   element = fromTemplate("proxy");
   find = (selector) => this.element.querySelector(selector);
   charts = [...this.element.querySelectorAll("figure")].map((figure) => new Chart(figure));
-  faults = new List(this.find(".faults"), (fault) => JSON.stringify([fault.owner, fault.id]), () => new FaultChip(this));
+  // A row's fields follow its effects, so one that loses an effect is made anew.
+  faults = new List(
+    this.find(".faults"),
+    ({ owner, id, fault }) => JSON.stringify([owner, id, effectKeys.filter((key) => key in fault)]),
+    (fault) => new FaultRow(fault, this));
 
-  constructor(act) {
-    this.act = act;
-    for (const effect of Object.keys(effects)) {
-      this.control(effect, "button").onclick = () =>
-        act((lifetime) => (this.own(effect).length ? this.remove(this.own(effect)) : this.switchOn(effect, lifetime)));
-      this.control(effect, "select")?.addEventListener("change", () => this.renew([effect]));
-    }
-    this.find(".share select").onchange = () => this.renew(Object.keys(effects));
+  constructor({ name, protocol }, act, lifetime) {
+    Object.assign(this, { name, protocol, act, lifetime });
+    this.switches = effectsOf(protocol).map((effect) => new Switch(effect, this));
+    this.find(".switches").append(...this.switches.map(({ element }) => element));
+    this.selectors = selectorsOf(protocol).map((setting) => new Field(setting));
+    const [share, ...matches] = this.selectors.map(({ element }) => element);
+    this.find(".selectors").append(share, `of ${unitOf(protocol)}`, ...matches);
   }
 
-  control(effect, tag) {
-    return this.find(`[data-effect=${effect}] ${tag}`);
+  // newFault narrows an effect to the calls that the card's fields select.
+  newFault(effect) {
+    return this.selectors.reduce((fault, { setting, text }) => merge(fault, setting.patch(text, fault)), merge({}, effect));
   }
 
-  // own lists the faults that were added by hand and have one of these effects.
-  own(...names) {
-    return this.proxy.faults.filter(({ owner, fault }) => owner === "manual" && names.some((name) => name in fault));
+  add(fault) {
+    return this.act(() => request("POST", proxyPath(this.name, "faults"), { fault, for: this.lifetime() }));
   }
 
-  // The old faults go after the new one has come, so that no call slips between them.
-  async switchOn(effect, lifetime) {
-    const replaced = this.own(...(endings.includes(effect) ? endings : [effect]));
-    const fault = effects[effect](this.control(effect, "select")?.value);
-    fault.probability = this.find(".share select").value || undefined;
-    await request("POST", proxyPath(this.proxy.name, "faults"), { fault, for: lifetime });
-    await this.remove(replaced);
-  }
-
-  // renew gives the switches that are on their new settings.
-  renew(names) {
-    for (const effect of names) {
-      this.act(async (lifetime) => this.own(effect).length && this.switchOn(effect, lifetime));
-    }
-  }
-
-  remove(faults) {
-    return Promise.all(faults.map(({ id }) => request("DELETE", proxyPath(this.proxy.name, `faults/${encodeURIComponent(id)}`))));
+  // change sends the patch that patchOf makes from the fault as it now is, or removes the fault if that is null.
+  change(id, patchOf) {
+    return this.act(async () => {
+      const faults = await request("GET", proxyPath(this.name, "faults"));
+      const now = faults.find((fault) => fault.owner === "manual" && fault.id === id);
+      if (!now) return; // it has ended, as the page is about to show
+      const [path, patch] = [proxyPath(this.name, "faults", id), patchOf(now.fault)];
+      await (patch ? request("PATCH", path, { fault: patch }) : request("DELETE", path));
+    });
   }
 
   update(proxy) {
-    this.proxy = proxy;
-    const tcp = proxy.protocol === "tcp";
     const [state, label] = stateOf(proxy);
     Object.assign(this.element.dataset, { name: proxy.name, state });
     setText(this.find("h2"), proxy.name);
     setText(this.find(".route"), `${proxy.listen} → ${proxy.upstream}${proxy.scope ? `, only ${proxy.scope}` : ""}`);
     setText(this.find(".state"), label);
-    setText(this.find(".unit"), tcp ? "connections" : "calls");
-    this.find("[data-effect=error]").hidden = tcp;
-    for (const effect of Object.keys(effects)) {
-      this.control(effect, "button").setAttribute("aria-checked", this.own(effect).length > 0);
-    }
-    for (const control of this.element.querySelectorAll(".switches :is(button, select)")) {
-      control.disabled = Boolean(proxy.leased_to);
-    }
-    this.faults.update(proxy.faults);
-    const charts = chartsFor(tcp);
+    this.find("fieldset").disabled = Boolean(proxy.leased_to);
+    for (const control of this.switches) control.update(proxy);
+    this.faults.update(markOvertaken(proxy.faults));
+    const charts = chartsFor(proxy.protocol === "tcp");
     for (const chart of this.charts) chart.draw(charts[chart.figure.dataset.chart], proxy.activity);
   }
 }
@@ -110,23 +90,4 @@ function stateOf(proxy) {
   if (!proxy.enabled) return ["faulted", "Disabled"];
   const n = proxy.faults.length;
   return n ? ["faulted", n === 1 ? "1 fault" : `${n} faults`] : ["clear", "No faults"];
-}
-
-class FaultChip {
-  element = fromTemplate("fault");
-
-  constructor(card) {
-    this.element.querySelector("button").onclick = () => card.act(() => card.remove([this.fault]));
-  }
-
-  update(fault) {
-    this.fault = fault;
-    const [description, detail, remove] = this.element.children;
-    const left = Math.ceil(fault.seconds_left);
-    const ends = left ? `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left` : "until cleared";
-    setText(description, fault.description);
-    setText(detail, fault.owner === "manual" ? ends : fault.owner);
-    remove.hidden = fault.owner !== "manual";
-    remove.setAttribute("aria-label", `Remove ${fault.description}`);
-  }
 }
