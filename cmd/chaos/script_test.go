@@ -18,7 +18,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"chaos": main, "relay": relay})
+	testscript.Main(m, map[string]func(){"chaos": main, "relay": relay, "leaky": leaky})
 }
 
 func TestScripts(t *testing.T) {

@@ -96,7 +96,7 @@ func TestOwnersKeepTheirOwnFaults(t *testing.T) {
 func TestListedFaultsHideCredentials(t *testing.T) {
 	r := newRig(t, Options{})
 	body := `{"fault": {"error": 503, "match": {"path": "/*", "headers": {"Authorization": "Bearer hunter2"}}}}`
-	answers := r.api("POST /v1/proxies/pay/faults", body, 201, masked) + r.api("GET /v1/proxies", "", 200, masked)
+	answers := r.api("POST /v1/proxies/pay/faults", body, 201, "Bearer REDACTED") + r.api("GET /v1/proxies", "", 200, "Bearer REDACTED")
 	if strings.Contains(answers, "hunter2") {
 		t.Error(answers)
 	}

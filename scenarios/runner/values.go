@@ -15,6 +15,7 @@ import (
 	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/faultproxy"
+	"github.com/chaos/chaos/faultproxy/secret"
 	"github.com/chaos/chaos/scenarios"
 	"github.com/chaos/chaos/scenarios/runner/internal/process"
 	"github.com/chaos/chaos/scenarios/runner/internal/web"
@@ -106,21 +107,36 @@ func (s *Session) resolveMasked() (*scenarios.Scenario, map[string]string, error
 	maps.Copy(values, s.file.Values())
 	maps.Copy(values, s.values)
 	for name, value := range values {
-		masked := s.recorder.Redact(value)
-		if masked == value || !strings.HasPrefix(name, "var.") && !strings.HasPrefix(name, "env.") {
+		isSetting := strings.HasPrefix(name, "var.") || strings.HasPrefix(name, "env.")
+		if !isSetting && !strings.HasSuffix(name, ".url") {
 			continue
 		}
-		// A mask may not fit where the value stands, as in a duration or in place of a whole URL.
-		values[name] = masked
-		if _, err := s.file.Resolve(values); err != nil {
-			values[name] = value
-			if _, captured := s.values[name]; captured {
-				delete(values, name)
-			}
+		// A mask may not fit where the value stands, as in a duration or in place of a host.
+		fitted := s.setFirstThatFits(values, name, s.recorder.Redact(value), secret.Masker{}.Hide("", value))
+		if _, captured := s.values[name]; captured && isSetting && !fitted {
+			delete(values, name)
 		}
 	}
 	scenario, err := s.file.Resolve(values)
 	return scenario, values, err
+}
+
+// setFirstThatFits gives a value the first of its masked forms with which the scenario still loads.
+// It reports false if it had to leave a secret in place.
+func (s *Session) setFirstThatFits(values map[string]string, name string, forms ...string) bool {
+	original := values[name]
+	for i, form := range forms {
+		if form == original {
+			values[name] = original
+			return i == 0
+		}
+		values[name] = form
+		if _, err := s.file.Resolve(values); err == nil {
+			return true
+		}
+	}
+	values[name] = original
+	return false
 }
 
 // dropShortSecrets takes out the captured values that were too short to mask, unless a check needs them.
@@ -147,13 +163,17 @@ func checkedTexts(expect []assert.Expectation) (texts []string) {
 			continue
 		}
 		encoded, _ := json.Marshal(e.Check) // What was read from YAML has a JSON form.
-		for decoder := json.NewDecoder(strings.NewReader(string(encoded))); ; {
+		decoder := json.NewDecoder(strings.NewReader(string(encoded)))
+		decoder.UseNumber()
+		for {
 			token, err := decoder.Token()
 			if err != nil {
 				break
 			}
 			if text, ok := token.(string); ok {
 				texts = append(texts, text)
+			} else if number, ok := token.(json.Number); ok && len(number) > len("200") { // not a status or a count
+				texts = append(texts, number.String())
 			}
 		}
 	}

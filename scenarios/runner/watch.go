@@ -98,7 +98,7 @@ func (s *Session) runCommandCheck(check *assert.Command, dir string) history.Com
 	limit := check.Limit()
 	ctx, cancel := context.WithTimeoutCause(s.ctx, limit, fmt.Errorf("it was still running after %v", limit))
 	defer cancel()
-	run := history.Command{Run: s.recorder.Redact(check.Key()), Span: history.Span{Start: s.recorder.Now()}}
+	run := history.Command{Run: s.redactor.Command(check.Key()), Span: history.Span{Start: s.recorder.Now()}}
 	var output process.Tail
 	err := process.Run(ctx, process.Spec{Command: scenarios.Command(check.Run), Dir: dir, Output: &output})
 	run.End, run.Output = s.recorder.Now(), s.recorder.Redact(output.Excerpt())

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
-	"github.com/chaos/chaos/scenarios/internal/secret"
+	"github.com/chaos/chaos/faultproxy/secret"
 )
 
 // MaxProblems is the most that are reported for one file.
@@ -46,9 +47,9 @@ func (p *Problems) Err(secrets []string) error {
 		return cmp.Or(cmp.Compare(a.File.Path, b.File.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	var parts []string
-	hider := secret.Hider(secrets)
+	masker := secret.NewMasker(secrets)
 	for _, each := range p.list {
-		parts = append(parts, each.describe(hider, secrets))
+		parts = append(parts, each.describe(masker))
 	}
 	if p.overflow {
 		parts = append(parts, fmt.Sprintf("stopped after %d problems", MaxProblems))
@@ -56,8 +57,8 @@ func (p *Problems) Err(secrets []string) error {
 	return errors.New(strings.Join(parts, "\n"))
 }
 
-func (p problem) describe(hider *strings.Replacer, secrets []string) string {
-	message := printable(hider.Replace(p.message))
+func (p problem) describe(masker secret.Masker) string {
+	message := printable(masker.Hide("", p.message))
 	if len(message) > 600 {
 		message = slices.Concat(message[:300], []rune("…"), message[len(message)-300:])
 	}
@@ -66,8 +67,13 @@ func (p problem) describe(hider *strings.Replacer, secrets []string) string {
 	}
 	// The first cut is wide enough to keep whole any secret that reaches into the second.
 	line, caret := excerpt([]rune(p.File.Lines[p.Line-1]), p.Column-1, 8000)
-	line, caret = excerpt(printable(secret.Blot(line, secrets)), caret, 100)
+	line, caret = excerpt(printable(blot(masker, line)), caret, 100)
 	return fmt.Sprintf("%s:%d:%d: %s\n%5[2]d | %[5]s\n      | %[6]s^", p.File.Path, p.Line, p.Column, string(message), line, strings.Repeat(" ", caret))
+}
+
+// blot stars out the secrets in a line of a file, keeping its columns.
+func blot(masker secret.Masker, line string) string {
+	return masker.Replace("", line, func(written, _ string) string { return strings.Repeat("*", utf8.RuneCountInString(written)) })
 }
 
 // excerpt cuts a long line down to the part around a column, and returns where the column is in it.

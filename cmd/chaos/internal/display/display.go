@@ -4,13 +4,13 @@ package display
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/chaos/chaos/faultproxy/secret"
 )
 
 // Clean makes text from scenarios and targets harmless. It drops terminal escape sequences, and spells out
@@ -99,15 +99,7 @@ func Command(args ...string) string {
 }
 
 // Mask stands for a secret, as it does in a history.
-const Mask = "REDACTED"
+const Mask = secret.Mask
 
-// Redact masks secrets in text, the longest first, since one may hold another.
-func Redact(text string, secrets []string) string {
-	var pairs []string
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
-		if secret != "" {
-			pairs = append(pairs, secret, Mask)
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
+// Redact masks these secrets in text, and any others that it shows.
+func Redact(text string, secrets []string) string { return secret.NewMasker(secrets).Hide("", text) }

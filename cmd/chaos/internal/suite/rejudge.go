@@ -51,7 +51,7 @@ func RejudgeWith(run saved.Run, path string, vars map[string]string) (Outcome, e
 				"only checks can be changed without running again", path, phase.Name, now, run.History.Name, then)
 		}
 	}
-	return judge(run, edited.Scenario.Expectations()), nil
+	return judge(run, shownChecks(edited.Scenario)), nil
 }
 
 // withoutDefaults gives a run's values, but for those that its file itself supplied, which an edit must be able to change.

@@ -15,6 +15,7 @@ import (
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
 	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
 	"github.com/chaos/chaos/cmd/chaos/internal/saved"
+	"github.com/chaos/chaos/scenarios"
 	"github.com/chaos/chaos/scenarios/runner"
 )
 
@@ -89,7 +90,26 @@ func (e Entry) expectations(h *history.History) []assert.Expectation {
 	if err != nil {
 		return nil
 	}
-	return scenario.Expectations()
+	return shownChecks(scenario)
+}
+
+func shownChecks(scenario *scenarios.Scenario) []assert.Expectation {
+	expect := scenario.Expectations()
+	for _, e := range expect {
+		if command, ok := e.Check.(*assert.Command); ok {
+			command.Run = withoutSecrets(command.Run, scenario.Secrets())
+		}
+	}
+	return expect
+}
+
+// withoutSecrets masks a check's command, which names the check in every report.
+func withoutSecrets(line assert.CommandLine, secrets []string) assert.CommandLine {
+	masked := assert.CommandLine{Shell: display.Redact(line.Shell, secrets)}
+	for _, arg := range line.Args {
+		masked.Args = append(masked.Args, display.Redact(arg, secrets))
+	}
+	return masked
 }
 
 func judge(run saved.Run, expect []assert.Expectation) Outcome {

@@ -49,7 +49,7 @@ func (r Reader) Watch(ctx context.Context, pollers *sync.WaitGroup, recorder *re
 }
 
 func (r Reader) record(ctx context.Context, recorder *record.Recorder, check *assert.Metric, variant string) {
-	sample := history.Sample{Query: recorder.Redact(check.Key()), Variant: variant, Span: history.Span{Start: recorder.Now()}}
+	sample := history.Sample{Query: recorder.RedactKey(check.Key()), Variant: variant, Span: history.Span{Start: recorder.Now()}}
 	var err error
 	if check.PromQL == "" {
 		sample.Series, err = r.scrape(ctx, check)

@@ -55,7 +55,7 @@ func (l *callLog) head(source *source, call *faultproxy.Call, requests []int) *h
 	}
 	return l.heads.share(headKey{
 		proxy: source.proxy, replica: source.replica, method: call.Method, host: call.Host, grpc: call.Protocol == faultproxy.GRPC,
-		path: l.recorder.redactor.URL(generalise(call.Path)), header: header.String(),
+		path: l.recorder.redactor.Text(generalise(call.Path)), header: header.String(),
 	})
 }
 

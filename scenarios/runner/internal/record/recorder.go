@@ -62,6 +62,9 @@ func (r *Recorder) Now() history.Time { return max(1, time.Since(r.start)) }
 // Redact masks the run's secrets in text.
 func (r *Recorder) Redact(text string) string { return r.redactor.Text(text) }
 
+// RedactKey masks a text by which a check finds its records. It masks no more than the judged scenario has masked.
+func (r *Recorder) RedactKey(text string) string { return r.redactor.Known(text) }
+
 // Update queues a change. Changes are applied in order, and dropped once recording has stopped.
 func (r *Recorder) Update(change func(*history.History)) {
 	r.queueMu.Lock()
