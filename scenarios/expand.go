@@ -38,32 +38,30 @@ type expansion struct {
 
 // value is a text with its substitutions made.
 type value struct {
-	pieces []piece
+	pieces []subst.Piece
 	// needs lists the substitutions in it that only a run can make.
 	needs []string
 }
 
-// piece is literal text or, if it has a name, the value of a substitution.
-type piece struct{ name, text string }
-
 func (v value) String() string {
 	var text strings.Builder
 	for _, p := range v.pieces {
-		text.WriteString(p.text)
+		text.WriteString(p.Text)
 	}
 	return text.String()
 }
 
 func (v value) forShell() (string, error) {
-	shell := subst.Shell{Windows: runtime.GOOS == "windows"}
-	for _, p := range v.pieces {
-		if p.name == "" || p.text == requestID {
-			shell.Literal(p.text)
-		} else if err := shell.Value(p.name, p.text); err != nil {
-			return "", err
+	pieces := slices.Clone(v.pieces)
+	for i, p := range pieces {
+		if p.Text == requestID { // the runner puts a UUID in its place
+			pieces[i].Name = ""
 		}
 	}
-	return shell.String(), nil
+	if runtime.GOOS == "windows" {
+		return subst.ForCmd(pieces)
+	}
+	return subst.ForShell(pieces)
 }
 
 // errReported stands for a problem that was reported where it arose, as in the var that a text uses.
@@ -133,8 +131,8 @@ func (e *expansion) applyTo(n *tree.Node, at place) {
 	e.standInForAddress(&v, n.Key)
 	n.Text, n.Shell = v.String(), v.forShell
 	for _, p := range v.pieces {
-		if p.name != "" {
-			e.substituted[n.Pos] = append(e.substituted[n.Pos], p.text)
+		if p.Name != "" {
+			e.substituted[n.Pos] = append(e.substituted[n.Pos], p.Text)
 		}
 	}
 }
@@ -155,7 +153,7 @@ func (e *expansion) expand(text string) (value, error) {
 	var result value
 	for _, part := range parts {
 		if part.Name == "" {
-			result.pieces = append(result.pieces, piece{text: part.Text})
+			result.pieces = append(result.pieces, subst.Piece{Text: part.Text})
 			continue
 		}
 		if e.budget < 0 {
@@ -165,7 +163,7 @@ func (e *expansion) expand(text string) (value, error) {
 		v, err := e.lookup(part)
 		text := v.String()
 		problems = append(problems, err, e.spend(len(text)+len(v.needs)))
-		result.pieces = append(result.pieces, piece{part.Name, text})
+		result.pieces = append(result.pieces, subst.Piece{Name: part.Name, Text: text})
 		result.needs = append(result.needs, v.needs...)
 	}
 	slices.Sort(result.needs)

@@ -36,7 +36,7 @@ func (e *expansion) given(name string) (string, bool) {
 	return text, ok
 }
 
-func literal(text string, needs ...string) value { return value{[]piece{{text: text}}, needs} }
+func literal(text string, needs ...string) value { return value{[]subst.Piece{{Text: text}}, needs} }
 
 var (
 	envName   = regexp.MustCompile(`^\w+$`)
@@ -201,11 +201,11 @@ func (e *expansion) standInForAddress(v *value, key string) {
 		return
 	}
 	for i, p := range v.pieces {
-		if strings.Contains(p.text, "/") {
+		if strings.Contains(p.Text, "/") {
 			return
 		}
-		if _, known := e.given(p.name); !known && p.text == capturedStandIn && len(v.needs) > 0 && strings.HasPrefix(p.name, "var.") {
-			v.pieces[i].text = "http://127.0.0.1:1"
+		if _, known := e.given(p.Name); !known && p.Text == capturedStandIn && len(v.needs) > 0 && strings.HasPrefix(p.Name, "var.") {
+			v.pieces[i].Text = "http://127.0.0.1:1"
 			return
 		}
 	}

@@ -8,17 +8,12 @@ import (
 	"testing"
 )
 
-// command puts value in place of each § in the template.
-func command(shell Shell, template, value string) (string, error) {
-	for i, literal := range strings.Split(template, "§") {
-		if i > 0 {
-			if err := shell.Value("var.x", value); err != nil {
-				return "", err
-			}
-		}
-		shell.Literal(literal)
+// filled puts value in place of each § in the template.
+func filled(template, value string) (pieces []Piece) {
+	for literal := range strings.SplitSeq(template, "§") {
+		pieces = append(pieces, Piece{"var.x", value}, Piece{Text: literal})
 	}
-	return shell.String(), nil
+	return pieces[1:]
 }
 
 func TestValuesStayDataInARealShell(t *testing.T) {
@@ -43,10 +38,15 @@ func TestValuesStayDataInARealShell(t *testing.T) {
 		`printf %s "$(printf %s "<§>")"`,
 		`: \' "it's" '"' "\"" a#b "${HOME}" "(" $(:); printf '<%s>' §`,
 		"# it's § here\nprintf '<%s>' §",
+		"cat >/dev/null <<EOF\nit's\nEOF\n: `echo \"'\"` $((1 << 2)); printf '<%s>' §",
+		"printf \\\n'<%s>' \\\n\"\\\n§\"",
+		`printf %s "$(case a in a) printf '<%s>' §;; esac)"`,
+		`x=é§; for y in "${x#é}"; do printf '<%s>' "$y"; done`,
+		`x=\\§; printf '<%s>' "${x#?}"`,
 	} {
 		var script, want strings.Builder
 		for _, value := range values {
-			line, err := command(Shell{}, template, value)
+			line, err := ForShell(filled(template, value))
 			if err != nil {
 				t.Fatalf("%s with %q: %v", template, value, err)
 			}
@@ -60,22 +60,23 @@ func TestValuesStayDataInARealShell(t *testing.T) {
 }
 
 func TestRefusesWhatItCannotQuote(t *testing.T) {
-	for _, template := range []string{"cat <<EOF\n§\nEOF", "echo `echo §`", `echo \§`, "echo $((§))", `echo ${X:-"§"}`, `echo $'§'`, `echo "$(case a in a) echo §;; esac)"`} {
-		if line, err := command(Shell{}, template, "a; b"); err == nil {
+	for _, template := range []string{"cat <<EOF\n§\nEOF", "echo `echo §`", `echo \§`, "echo $((§))",
+		`echo ${X:-"§"}`, `echo $'§'`, `echo $'\'' §`, `echo "$§"`, `echo "§`, "a[§]=1"} {
+		if line, err := ForShell(filled(template, "a; b")); err == nil {
 			t.Errorf("%s gave %s", template, line)
 		}
-		if _, err := command(Shell{}, template, "8080"); err != nil {
+		if _, err := ForShell(filled(template, "8080")); err != nil {
 			t.Errorf("%s: %v", template, err)
 		}
 	}
 }
 
 func TestWindowsQuoting(t *testing.T) {
-	got, err := command(Shell{Windows: true}, `app § "§"`, `C:\a & b`)
+	got, err := ForCmd(filled(`app § "§"`, `C:\a & b`))
 	if want := `app "C:\a & b" "C:\a & b"`; err != nil || got != want {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
-	if line, err := command(Shell{Windows: true}, "app §", `" & b`); err == nil {
+	if line, err := ForCmd(filled("app §", `" & b`)); err == nil {
 		t.Errorf("got %s", line)
 	}
 }
