@@ -98,7 +98,7 @@ func hasLabels(series model.Metric, labels map[string]string) bool {
 	for name, want := range labels {
 		got := string(series[model.LabelName(name)])
 		isBound := name == model.BucketLabel || name == model.QuantileLabel
-		if got != want && !(isBound && sameNumber(got, want)) {
+		if got != want && (!isBound || !sameNumber(got, want)) {
 			return false
 		}
 	}
