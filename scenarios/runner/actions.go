@@ -65,7 +65,8 @@ func (s *Session) perform(action history.Action, do func() error) error {
 	s.recorder.Update(func(h *history.History) { h.Actions = append(h.Actions, action) })
 	err := do()
 	ended := action
-	if ended.End = s.recorder.Now(); err != nil {
+	ended.End = s.recorder.Now()
+	if err != nil {
 		ended.Error = s.recorder.Redact(err.Error())
 		err = fmt.Errorf("%s %s: %w", action.Kind, action.Subject, err)
 	}

@@ -130,7 +130,8 @@ func judgeRequests(g scenarios.Guard, h *history.History) (breach string, err er
 		if !known || enough && r.End != 0 && r.End < h.End-g.Window {
 			continue
 		}
-		if judged++; wrong {
+		judged++
+		if wrong {
 			bad++
 		}
 	}

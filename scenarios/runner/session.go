@@ -185,7 +185,8 @@ func (s *Session) describeEnding(h *history.History) {
 	if !ours {
 		stop = ending{history.Interrupted, errors.New("the run was interrupted")}
 	}
-	if h.Ending = stop.kind; stop.kind != history.Completed {
+	h.Ending = stop.kind
+	if stop.kind != history.Completed {
 		h.Reason = s.recorder.Redact(stop.Error())
 	}
 }

@@ -17,7 +17,7 @@ import (
 // tagVariable marks all descendants of a process, also those that leave its group.
 const tagVariable = "CHAOS_PROCESS"
 
-// outputWait bounds the wait for last words, since a background child can hold the output open for good.
+// outputWait bounds the wait for the last output, since a background child can hold the output open for good.
 const outputWait = 500 * time.Millisecond
 
 // Spec says what to run.
@@ -113,10 +113,10 @@ func (p *Process) Stop(grace time.Duration) {
 func (p *Process) Kill() {
 	p.kill()
 	p.Status()
-	p.disown()
+	p.forget()
 }
 
-func (p *Process) disown() {
+func (p *Process) forget() {
 	running.Delete(p)
 	p.cleanup.Cancel()
 }
@@ -142,7 +142,7 @@ func Run(ctx context.Context, spec Spec) error {
 		p.Kill()
 		return context.Cause(ctx)
 	}
-	defer p.disown()
+	defer p.forget()
 	if status := p.Status(); !status.Success() {
 		return &exec.ExitError{ProcessState: status}
 	}

@@ -151,7 +151,7 @@ func (g *Group) currentFaults() []faultproxy.Fault {
 func (g *Group) ExpectLoss(pods ...string) {
 	for _, r := range g.current() {
 		if slices.Contains(pods, r.name) {
-			r.doomed.Store(true)
+			r.killed.Store(true)
 		}
 	}
 }

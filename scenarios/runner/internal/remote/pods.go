@@ -46,7 +46,7 @@ func placeOf(pod kube.Pod, pods scenarios.Pods) place {
 
 // watchPods looks for pods that start during the run, since their calls would be neither faulted nor seen.
 func (g *Group) watchPods(ctx context.Context) {
-	founders, lastLook := len(g.current()), time.Now()
+	original, lastLook := len(g.current()), time.Now()
 	for {
 		select {
 		case <-ctx.Done():
@@ -62,7 +62,7 @@ func (g *Group) watchPods(ctx context.Context) {
 			if pod.IP == "" || slices.Contains(g.Replicas(), pod.Name) {
 				continue
 			}
-			if err := g.adopt(ctx, pod, founders); err != nil && pod.Ready && ctx.Err() == nil {
+			if err := g.adopt(ctx, pod, original); err != nil && pod.Ready && ctx.Err() == nil {
 				g.lose(pod.Name, lastLook, err, false)
 				return
 			}
@@ -73,9 +73,9 @@ func (g *Group) watchPods(ctx context.Context) {
 
 // adopt gives the faults in force to a pod that replaces a killed one.
 // It shares that one's excuse: having no baseline, it is recorded but not judged by itself.
-func (g *Group) adopt(ctx context.Context, pod kube.Pod, founders int) error {
+func (g *Group) adopt(ctx context.Context, pod kube.Pod, original int) error {
 	replicas := g.current()
-	if spared := slices.DeleteFunc(g.current(), func(r *replica) bool { return r.doomed.Load() }); len(spared) >= founders {
+	if spared := slices.DeleteFunc(g.current(), func(r *replica) bool { return r.killed.Load() }); len(spared) >= original {
 		return errors.New("it started during the run, and took calls that were neither faulted nor seen; hold the number of replicas still")
 	}
 	joining, cancel := context.WithTimeout(ctx, podPollInterval)

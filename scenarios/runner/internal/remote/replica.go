@@ -19,8 +19,8 @@ import (
 
 const (
 	leaseTTL = 10 * time.Second
-	// doomedPatience keeps a killed pod, which may vanish without a word, from holding the run up.
-	doomedPatience = 500 * time.Millisecond
+	// killedPodWait keeps a killed pod, which may vanish without a word, from holding the run up.
+	killedPodWait = 500 * time.Millisecond
 )
 
 // replica is one `chaos proxy` process.
@@ -33,8 +33,8 @@ type replica struct {
 
 	// changing keeps its changes of faults in order. Each replica has its own, so that a slow one holds up no other.
 	changing sync.Mutex
-	// doomed means that the scenario killed its pod, and faulted that it may have a fault in force.
-	doomed, faulted atomic.Bool
+	// killed means that the scenario killed its pod, and faulted that it may have a fault in force.
+	killed, faulted atomic.Bool
 	loss            sync.Once
 }
 
@@ -82,7 +82,7 @@ func (r *replica) watch(ctx context.Context) {
 
 // lose records a gap, from the last moment that is known to be whole to the end of the run.
 func (r *replica) lose(cause error) {
-	r.loss.Do(func() { r.group.lose(r.name, r.lease.Complete(), cause, r.doomed.Load()) })
+	r.loss.Do(func() { r.group.lose(r.name, r.lease.Complete(), cause, r.killed.Load()) })
 }
 
 func (g *Group) lose(name string, since time.Time, cause error, expected bool) {
@@ -95,9 +95,9 @@ func (g *Group) lose(name string, since time.Time, cause error, expected bool) {
 	}
 }
 
-func (r *replica) patience(ctx context.Context) (context.Context, context.CancelFunc) {
-	if r.doomed.Load() {
-		return context.WithTimeout(ctx, doomedPatience)
+func (r *replica) limitWait(ctx context.Context) (context.Context, context.CancelFunc) {
+	if r.killed.Load() {
+		return context.WithTimeout(ctx, killedPodWait)
 	}
 	return context.WithCancel(ctx)
 }
@@ -106,7 +106,7 @@ func (r *replica) patience(ctx context.Context) (context.Context, context.Cancel
 func (r *replica) applyFaults(ctx context.Context) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	ctx, cancel := r.patience(ctx)
+	ctx, cancel := r.limitWait(ctx)
 	defer cancel()
 	faults := r.group.currentFaults()
 	for i := range faults {
@@ -120,7 +120,7 @@ func (r *replica) applyFaults(ctx context.Context) error {
 	}
 	if !errors.Is(err, control.ErrInvalid) {
 		r.lose(err)
-		if r.doomed.Load() || len(faults) == 0 {
+		if r.killed.Load() || len(faults) == 0 {
 			return nil
 		}
 	}
@@ -128,7 +128,7 @@ func (r *replica) applyFaults(ctx context.Context) error {
 }
 
 func (r *replica) flush(ctx context.Context) {
-	bounded, cancel := r.patience(ctx)
+	bounded, cancel := r.limitWait(ctx)
 	defer cancel()
 	if err := r.lease.Flush(bounded); err != nil && ctx.Err() == nil {
 		r.lose(err)
@@ -137,7 +137,7 @@ func (r *replica) flush(ctx context.Context) {
 
 func (r *replica) close() error {
 	defer r.client.Close()
-	if err := r.lease.Close(); err != nil && r.faulted.Load() && !r.doomed.Load() {
+	if err := r.lease.Close(); err != nil && r.faulted.Load() && !r.killed.Load() {
 		return fmt.Errorf("the faults of proxy %s on replica %s could not be lifted, and end by themselves within %v: %w",
 			r.group.spec.Name, r.name, leaseTTL, err)
 	}

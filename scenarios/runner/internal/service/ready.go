@@ -15,7 +15,7 @@ const (
 	probeLimit      = 5 * time.Second
 )
 
-func (s *Service) awaitReady(run context.Context, life *instance) error {
+func (s *Service) awaitReady(run context.Context, started *instance) error {
 	ctx, cancel := context.WithTimeout(run, s.spec.ReadyTimeout)
 	defer cancel()
 	interval := urlInterval
@@ -34,13 +34,13 @@ func (s *Service) awaitReady(run context.Context, life *instance) error {
 		}
 		select {
 		case <-time.After(interval):
-		case <-life.dead:
+		case <-started.dead:
 			return errors.New("it exited before it was ready")
 		case <-ctx.Done():
 			if run.Err() != nil {
 				return run.Err()
 			}
-			return fmt.Errorf("it was not ready within %v (%w)%s", s.spec.ReadyTimeout, reason, life.output.Quoted())
+			return fmt.Errorf("it was not ready within %v (%w)%s", s.spec.ReadyTimeout, reason, started.output.Quoted())
 		}
 	}
 }

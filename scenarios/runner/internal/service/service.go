@@ -43,7 +43,7 @@ type Service struct {
 	current *instance
 }
 
-// instance is one life of a service.
+// instance is a service from one start to its end.
 type instance struct {
 	process *process.Process
 	// stopCleanup runs the stop command if the runner is killed.
@@ -67,27 +67,27 @@ func (s *Service) Start(ctx context.Context) error {
 	if err := s.writeFiles(); err != nil {
 		return err
 	}
-	life := &instance{dead: make(chan struct{})}
+	started := &instance{dead: make(chan struct{})}
 	spec := s.command(s.spec.Command)
 	spec.Stage = process.StopServices
-	spec.Output = io.MultiWriter(&life.output, &lineSplitter{line: s.options.Line})
+	spec.Output = io.MultiWriter(&started.output, &lineSplitter{line: s.options.Line})
 	var err error
-	if life.process, err = process.Start(spec); err != nil {
+	if started.process, err = process.Start(spec); err != nil {
 		return err
 	}
-	s.current = life
-	s.options.Started(life.process.Family)
-	go s.watch(life)
+	s.current = started
+	s.options.Started(started.process.Family)
+	go s.watch(started)
 	if s.spec.Stop != nil {
-		life.stopCleanup, err = process.AddCleanup(process.StopServices, s.command(*s.spec.Stop))
+		started.stopCleanup, err = process.AddCleanup(process.StopServices, s.command(*s.spec.Stop))
 		if err != nil {
 			return err
 		}
 	}
-	if err := s.awaitReady(ctx, life); err != nil {
+	if err := s.awaitReady(ctx, started); err != nil {
 		return err
 	}
-	go life.process.WatchStarvation(s.options.Starved)
+	go started.process.WatchStarvation(s.options.Starved)
 	return nil
 }
 
@@ -108,33 +108,33 @@ func (s *Service) writeFiles() error {
 	return nil
 }
 
-func (s *Service) watch(life *instance) {
-	<-life.process.Exited()
-	if life.expected.Load() {
+func (s *Service) watch(started *instance) {
+	<-started.process.Exited()
+	if started.expected.Load() {
 		return
 	}
-	status := life.process.Status()
+	status := started.process.Status()
 	// With a stop command, a clean exit is a launcher that is done, such as `docker compose up -d`.
 	if s.spec.Stop != nil && status.Success() {
 		return
 	}
-	s.options.Died(status.String(), &life.output)
-	close(life.dead)
+	s.options.Died(status.String(), &started.output)
+	close(started.dead)
 }
 
 // Stop ends the service in good order. It does nothing if the service is not running.
 func (s *Service) Stop() error {
-	life := s.current
-	if life == nil {
+	started := s.current
+	if started == nil {
 		return nil
 	}
 	s.current = nil
-	life.expected.Store(true)
-	defer life.process.Stop(stopGrace)
+	started.expected.Store(true)
+	defer started.process.Stop(stopGrace)
 	if s.spec.Stop == nil {
 		return nil
 	}
-	defer life.stopCleanup.Cancel()
+	defer started.stopCleanup.Cancel()
 	if err := process.RunWithin(context.Background(), stopCommandLimit, s.command(*s.spec.Stop)); err != nil {
 		return fmt.Errorf("its stop command failed: %w", err)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -16,8 +15,11 @@ import (
 const (
 	// A search delays a new connection by some microseconds for each descriptor, so it gives up after this many.
 	maxSearch = 2000
-	// descriptorsPerSecond keeps all searches to about a tenth of a core.
-	descriptorsPerSecond = 30_000
+	// Searches take at most a tenth of the time, apart from a burst. It is time on the clock and not on a CPU,
+	// since other connections wait meanwhile. Past that, a connection's owner stays unknown.
+	searchTimePerSecond, searchBurst = 100 * time.Millisecond, 250 * time.Millisecond
+	// nearby is how many descriptors are tried before a search, in each process.
+	nearby = 4
 	// The processes are listed again only after this many times what listing took, up to maxListAge.
 	listRest   = 50
 	maxListAge = 250 * time.Millisecond
@@ -29,9 +31,19 @@ type Worker struct {
 	PID     int
 }
 
+// place is where a process has a socket open.
+type place struct {
+	Worker
+	descriptor int
+}
+
 // Finder is safe for concurrent use.
 type Finder struct {
-	budget *rate.Limiter
+	// searching is held for a search, so that one serves a whole burst of connections. It guards budget and sockets.
+	searching sync.Mutex
+	budget    *rate.Limiter
+	// sockets are those that the latest search saw, by the text of their links.
+	sockets map[string]place
 
 	mu       sync.Mutex
 	services map[string]func() []int
@@ -42,7 +54,7 @@ type Finder struct {
 
 // NewFinder returns a Finder that knows no service.
 func NewFinder() *Finder {
-	return &Finder{budget: rate.NewLimiter(descriptorsPerSecond, descriptorsPerSecond), services: map[string]func() []int{}}
+	return &Finder{budget: rate.NewLimiter(rate.Limit(searchTimePerSecond), int(searchBurst)), services: map[string]func() []int{}}
 }
 
 // Track says how to list the processes of a service that has just been started.
@@ -59,38 +71,51 @@ func (f *Finder) Owner(inode uint32) (owner Worker, found bool) {
 	f.mu.Lock()
 	known := f.known
 	f.mu.Unlock()
-	// A new socket gets the lowest free descriptor, which is usually that of the last one, or the next.
-	for worker, last := range known {
-		for _, descriptor := range []int{last, last + 1} {
-			if last > 0 && holds(worker.PID, descriptor, link) {
-				f.remember(worker, descriptor)
+	// A new socket gets the lowest free descriptor, which is usually that of the last one, or just above it.
+	for offset := range nearby {
+		for worker, last := range known {
+			if at := (place{worker, last + offset}); last > 0 && at.link() == link {
+				f.remember(at)
 				return worker, true
 			}
 		}
 	}
-	return f.search(link)
+	at, found := f.search(link)
+	if found {
+		f.remember(at)
+	}
+	return at.Worker, found
 }
 
-func (f *Finder) search(link string) (owner Worker, found bool) {
-	known := f.list()
-	if len(known) < 2 || f.budget.Tokens() <= 0 {
-		return Worker{}, false
+func (f *Finder) search(link string) (at place, found bool) {
+	f.searching.Lock()
+	defer f.searching.Unlock()
+	if _, seen := f.sockets[link]; !seen && f.budget.Tokens() > 0 {
+		began := time.Now()
+		f.sockets = openDescriptors(f.list())
+		f.budget.ReserveN(time.Now(), int(min(time.Since(began), searchBurst)))
 	}
-	searched := 0
-	defer func() { f.budget.ReserveN(time.Now(), searched) }()
-	for worker := range known {
-		for _, descriptor := range descriptors(worker.PID) {
-			if searched == maxSearch {
-				return Worker{}, false
-			}
-			searched++
-			if holds(worker.PID, descriptor, link) {
-				f.remember(worker, descriptor)
-				return worker, true
-			}
+	at, found = f.sockets[link]
+	return at, found
+}
+
+func openDescriptors(workers map[Worker]int) map[string]place {
+	if len(workers) < 2 {
+		return nil
+	}
+	open := map[string]place{}
+	left := maxSearch
+	for worker := range workers {
+		for _, descriptor := range descriptors(worker.PID, left) {
+			at := place{worker, descriptor}
+			open[at.link()] = at
+			left--
+		}
+		if left == 0 {
+			break
 		}
 	}
-	return Worker{}, false
+	return open
 }
 
 // list returns the processes, as fresh as is cheap.
@@ -112,32 +137,31 @@ func (f *Finder) list() map[Worker]int {
 	return listed
 }
 
-func (f *Finder) remember(worker Worker, descriptor int) {
+func (f *Finder) remember(at place) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if last, listed := f.known[worker]; listed && last != descriptor {
+	if last, listed := f.known[at.Worker]; listed && last != at.descriptor {
 		f.known = maps.Clone(f.known)
-		f.known[worker] = descriptor
+		f.known[at.Worker] = at.descriptor
 	}
 }
 
-func holds(pid, descriptor int, link string) bool {
-	target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, descriptor))
-	return target == link
+// link is empty if nothing is open there.
+func (at place) link() string {
+	target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", at.PID, at.descriptor))
+	return target
 }
 
-// descriptors lists the highest first, since the low ones are mostly files from start-up.
-func descriptors(pid int) []int {
+func descriptors(pid, limit int) []int {
 	folder, err := os.Open(fmt.Sprintf("/proc/%d/fd", pid))
 	if err != nil {
 		return nil // It has ended, or belongs to another user.
 	}
 	defer folder.Close()
-	names, _ := folder.Readdirnames(maxSearch)
+	names, _ := folder.Readdirnames(limit)
 	numbers := make([]int, len(names))
 	for i, name := range names {
 		numbers[i], _ = strconv.Atoi(name)
 	}
-	slices.Reverse(numbers)
 	return numbers
 }
