@@ -76,7 +76,9 @@ func (c *auditCommand) run(cmd *cobra.Command, args []string) error {
 		c.options.Runner.Seed = &c.seed
 	}
 	if c.verbose {
-		c.options.Runner.Output = publisher.Terminal
+		services := newEcho(cmd, publisher.Terminal)
+		defer services.Close()
+		c.options.Runner.Output = services
 	}
 	watch := publisher.Terminal.Watch(cmd.Context(), "audit "+args[0], nil)
 	c.options.Runner.Progress, c.options.Say = watch.LiveProgress, watch.Say

@@ -73,7 +73,8 @@ func (w *logWatch) look(output []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	line := history.LogLine{At: w.recorder.Now()}
-	if w.seen++; w.seen <= logLinesWithText {
+	w.seen++
+	if w.seen <= logLinesWithText {
 		text := w.recorder.Redact(string(output))
 		line.Text = strings.ToValidUTF8(text[:min(len(text), logTextBytes)], "")
 	} else if line.At-w.last < logInterval {
