@@ -46,7 +46,7 @@ func (s *Session) setFaults(phase scenarios.Phase) error {
 	for _, fault := range s.identify(phase.Faults) {
 		wanted[fault.Proxy] = append(wanted[fault.Proxy], fault.Fault)
 		s.recorder.BeginFault(fault.ID, history.Fault{
-			Phase: phase.Name, Proxy: fault.Proxy, Effects: fault.Effects(), Description: fault.Fault.String(), Optional: fault.Optional,
+			Phase: phase.Name, Proxy: fault.Proxy, Effects: fault.Effects(), Description: fault.String(), Optional: fault.Optional,
 			Partial: fault.Match != nil || fault.First > 0 || fault.Probability != nil && *fault.Probability < 1,
 		})
 	}
