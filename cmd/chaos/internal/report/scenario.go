@@ -107,6 +107,20 @@ func (s Scenario) uncheckedRecovery(h *history.History) string {
 	return ""
 }
 
+// EndedEarly says why the run did not reach its end, or is empty if it did.
+func (s Scenario) EndedEarly() string {
+	if i := slices.IndexFunc(s.Checks, isFailedAction); i >= 0 && s.Ending == history.SetupFailed {
+		return fmt.Sprintf("ended because its %s action failed", s.Checks[i].Subject)
+	}
+	return map[history.Ending]string{
+		history.Running: "still running", history.Interrupted: "interrupted", history.Aborted: "ended by a guard",
+		history.SetupFailed: "could not be set up or kept going", history.BaselineBroken: "ended before any fault, as the target was not healthy",
+		history.ServiceDied: "ended because a service exited", Invalid: "its file does not load",
+	}[s.Ending]
+}
+
+func isFailedAction(r assert.Result) bool { return r.Check == "action" }
+
 // Checked reports whether anything was judged in a phase.
 func (s Scenario) Checked(phase string) bool {
 	return slices.ContainsFunc(s.Checks, func(r assert.Result) bool { return r.Phase == phase })
@@ -147,7 +161,13 @@ func (s Scenario) Problems() []assert.Result {
 
 // MoreTelling orders checks by verdict, and then puts findings about the run first, since they tend to be the cause of the rest.
 func MoreTelling(a, b assert.Result) int {
-	return cmp.Or(Graver(a.Verdict, b.Verdict), min(a.Line, 1)-min(b.Line, 1))
+	rank := func(r assert.Result) int {
+		if isFailedAction(r) {
+			return -1 // it is why the run ended
+		}
+		return min(r.Line, 1)
+	}
+	return cmp.Or(Graver(a.Verdict, b.Verdict), rank(a)-rank(b))
 }
 
 // Label names a check within its phase, as in "timeout_fires payments".

@@ -17,10 +17,10 @@ type AuditPage struct {
 func (p AuditPage) Write(w io.Writer) error {
 	view := struct {
 		audit.Report
-		Timeline *canvas
+		Timeline *timelineView
 	}{Report: p.Report}
 	if p.History != nil && len(p.History.Phases) > 0 {
-		view.Timeline = &newChart(p.History).canvas
+		view.Timeline = &timelineView{chart: newChart(newRecords(p.History))}
 	}
 	return templates().ExecuteTemplate(w, "audit.html", view)
 }

@@ -12,7 +12,8 @@ const (
 	plotLeft    = 150.0
 	plotRight   = canvasWidth - 14.0
 	// letterWidth is a generous width of a letter, for cutting labels to their room.
-	letterWidth = 6.8
+	letterWidth     = 6.8
+	boldLetterWidth = 9
 )
 
 // canvas is an SVG drawing. Its looks are all in style.css.
@@ -54,6 +55,7 @@ func stamp(mark string, x, y float64) string { return fmt.Sprintf("M%.0f %.0f%s"
 // Marks differ in shape, so that none depends on its colour.
 const (
 	dotMark      = "h0"
+	circleMark   = "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0"
 	squareMark   = "m-2-2h4v4h-4z"
 	triangleMark = "m0-3 3 6h-6z"
 	crossMark    = "m-3-3 6 6m0-6-6 6"

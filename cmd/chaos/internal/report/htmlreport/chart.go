@@ -2,10 +2,9 @@ package htmlreport
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"time"
 
-	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/display"
 	"github.com/chaos/chaos/cmd/chaos/internal/report/timeline"
@@ -24,25 +23,26 @@ const (
 // chart stacks lanes on one time axis. Height is where the next lane begins.
 type chart struct {
 	canvas
-	h    *history.History
+	*records
 	grid timeline.Grid
+	// HasCalls and HalfOpen ask for keys. The bars of a half-open breaker are mostly too narrow for their label.
+	HasCalls, HalfOpen bool
 
-	// Where lanes went, for marking evidence.
-	latency   latencyScale
-	callsTop  map[string]float64
-	alertRows map[string]float64
+	// Where things went, for marking evidence. alertY is by the index of a sighting.
+	latency  latencyScale
+	tiles    []tile
+	callsTop map[string]float64
+	alertY   map[int]float64
 }
 
-func newChart(h *history.History) *chart {
+func newChart(r *records) *chart {
 	// Cells with under two requests each would turn a steady rate into spikes.
-	grid := timeline.NewGrid(h, min(max(len(h.Requests)/2+1, minCells), maxCells))
-	c := &chart{h: h, grid: grid, callsTop: map[string]float64{}, alertRows: map[string]float64{}}
+	grid := timeline.NewGrid(r.h, min(max(len(r.h.Requests)/2+1, minCells), maxCells))
+	c := &chart{records: r, grid: grid, callsTop: map[string]float64{}, alertY: map[int]float64{}}
 	c.phaseLane()
 	c.faultLanes()
 	c.requestLane()
-	for _, proxy := range h.Proxies[:min(len(h.Proxies), maxRows)] {
-		c.proxyLanes(proxy)
-	}
+	c.allProxyLanes()
 	c.alertLanes()
 	c.lossLane()
 	c.stallLane()
@@ -69,16 +69,30 @@ func (c *chart) during(span history.Span) string {
 	return c.clock(span.Start) + " to " + c.clock(timeline.EndOf(c.h, span.End))
 }
 
-// lane makes room for a lane, names it, and returns its top.
+// lane makes room for a lane, names it, and returns its top. A name too long for the margin goes above the lane.
 func (c *chart) lane(class, name string, height, gap float64) float64 {
-	top := c.Height + gap
-	c.Height = top + height
+	c.Height += gap
 	width := plotLeft - 8
 	if height > barHeight+4 {
 		width -= 44 // for the scale
 	}
+	letters := []rune(display.Line(name))
+	if class == "lane" && len(letters) > int(width/boldLetterWidth) {
+		for line := range slices.Chunk(letters, int(plotRight)/boldLetterWidth) {
+			c.label(class, string(line), 0, c.Height+4, plotRight)
+			c.Height += 18
+		}
+		name = ""
+	}
+	top := c.Height
+	c.Height += height
 	c.label(class, name, 0, top+min(height, barHeight)/2, width)
 	return top
+}
+
+// noteRow adds a line of text between the lanes.
+func (c *chart) noteRow(text string) {
+	c.label("note", text, plotLeft, c.lane("lane", "", barHeight, 4)+barHeight/2, plotRight-plotLeft)
 }
 
 // bar draws a span with its text inside.
@@ -108,51 +122,4 @@ func (c *chart) backdrop() {
 	}
 	c.Shapes = append(c.Shapes, lanes...)
 	c.Height = bottom + 24
-}
-
-// marks draws a check's evidence, to lie over the chart. It is nil if the check points at nothing.
-func (c *chart) marks(check assert.Result) *canvas {
-	over := &canvas{Height: c.Height}
-	evidence := check.Evidence
-	if span := spanOf(c.h, check); span != (history.Span{}) {
-		left, right := c.edges(span)
-		over.shape("window", box(left, c.latency.top-10, right, c.Height-24), "")
-	}
-	var lastX, lastY float64
-	mark := func(class, path string, x, y float64) {
-		// Neighbours would merge into a blot that hides what they mark.
-		if math.Hypot(x-lastX, y-lastY) > 14 {
-			over.shape(class, stamp(path, x, y), "")
-			lastX, lastY = x, y
-		}
-	}
-	for _, r := range pick(c.h.Requests, evidence.Requests, maxMarks) {
-		mark("ring", ringMark, c.x(r.Due), c.latency.y(timeline.Latency(c.h, r)))
-	}
-	for _, call := range pick(c.h.Calls, evidence.Calls, maxMarks) {
-		if top, drawn := c.callsTop[call.Proxy]; drawn {
-			mark("pointer", pointerMark, c.x(call.Start), top)
-		}
-	}
-	for _, alert := range pick(c.h.Alerts, evidence.Alerts, maxMarks) {
-		if y, drawn := c.alertRows[alertRow(alert)]; drawn {
-			mark("ring", ringMark, c.x(alert.At), y)
-		}
-	}
-	if len(over.Shapes) == 0 {
-		return nil
-	}
-	return over
-}
-
-// spanOf is the time that a check's evidence covers, or else its phase.
-func spanOf(h *history.History, check assert.Result) history.Span {
-	if check.Evidence.Span == (history.Span{}) {
-		for _, phase := range h.Phases {
-			if phase.Name == check.Phase {
-				return phase.Span
-			}
-		}
-	}
-	return check.Evidence.Span
 }

@@ -4,163 +4,172 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
-	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/cmd/chaos/internal/display"
+	"github.com/chaos/chaos/assert/trace"
 	"github.com/chaos/chaos/cmd/chaos/internal/report/timeline"
 )
 
 const (
-	maxMarks   = 20
 	maxSamples = 5
-	textLimit  = 2000
 	// screenshotLimit is the room for one run's screenshots, before they are encoded.
 	screenshotLimit = 1200 << 10
 )
 
-// evidence is the records behind a check, worded.
+// evidence is the records behind a check or a finding.
 type evidence struct {
-	Requests      []requestSample
-	Calls, Alerts []recordRow
+	// Proof is the request that shows a problem, and then a healthy one if there is any.
+	Proof                   []*waterfall
+	Requests, Calls, Alerts []recordRow
+	Picture                 *picture
+	// Marks is drawn over the timeline.
+	Marks *marks
 }
 
-// requestSample is an answer, and the requests that got it.
-type requestSample struct {
-	Rows       []recordRow
-	Text       string
-	Screenshot template.URL
+type recordRow struct {
+	At, What, Outcome string
+	// Opens is the ID of its popup, if it has one.
+	Opens string
 }
 
-type recordRow struct{ At, What, Outcome string }
+// picture is a page as the browser showed it. Image is empty if it was withheld.
+type picture struct {
+	Request int
+	Image   template.URL
+}
 
+// popup is a waterfall that a mark or a row opens.
+type popup struct {
+	ID string
+	*waterfall
+}
+
+// collector gathers the evidence of one run, and the popups that it refers to.
 type collector struct {
-	h      *history.History
-	origin history.Time
+	*records
+	chart *chart
+	// prefix makes the IDs of the popups unique on the page.
+	prefix string
+	popups []popup
 	// screenshotRoom is what is left of screenshotLimit.
 	screenshotRoom int
 }
 
-func newCollector(h *history.History) *collector {
-	return &collector{h, timeline.Origin(h), screenshotLimit}
+func newCollector(h *history.History, prefix string) *collector {
+	records := newRecords(h)
+	return &collector{records: records, chart: newChart(records), prefix: prefix, screenshotRoom: screenshotLimit}
 }
 
-func (c *collector) collect(check assert.Result) evidence {
-	var e evidence
-	var answers []*history.Response
-	requests := pick(c.h.Requests, check.Evidence.Requests, maxSamples)
-	for _, r := range append(requests, c.pictured(check, requests)...) {
-		i := slices.Index(answers, r.Response)
-		if i < 0 {
-			i, answers = len(answers), append(answers, r.Response)
-			e.Requests = append(e.Requests, c.answer(r.Response))
+// collect words what a check or a finding cites. A problem gets its proof.
+func (c *collector) collect(cited assert.Evidence, problem bool) evidence {
+	e := evidence{Marks: c.chart.newMarks(cited.Span)}
+	var traces []trace.Trace
+	for _, index := range samples(cited.Requests) {
+		request, t := &c.h.Requests[index], c.traces.Request(index)
+		row := recordRow{clock(request.Due - c.origin), fmt.Sprintf("Request %d, %s", request.ID, c.asked(request)), c.requestOutcome(index), c.open(t, cited.Calls, inFull)}
+		e.Requests, traces = append(e.Requests, row), append(traces, t)
+		e.Marks.ring(c.chart.x(request.Due), c.chart.latency.y(timeline.Latency(c.h, request)), row)
+	}
+	for _, index := range samples(cited.Calls) {
+		call, t := &c.h.Calls[index], c.traces.Call(index)
+		row := recordRow{clock(call.Start - c.origin), oneLine(call.Proxy + " " + call.Replica + " " + askedOf(call)), c.callOutcome(call), c.open(t, cited.Calls, inFull)}
+		e.Calls, traces = append(e.Calls, row), append(traces, t)
+		if top, drawn := c.chart.callsTop[call.Proxy]; drawn {
+			e.Marks.pointer(c.chart.x(call.Start), top, row)
 		}
-		e.Requests[i].Rows = append(e.Requests[i].Rows, c.request(r))
 	}
-	for _, call := range pick(c.h.Calls, check.Evidence.Calls, maxSamples) {
-		e.Calls = append(e.Calls, c.call(call))
+	for _, index := range samples(cited.Alerts) {
+		alert := &c.h.Alerts[index]
+		row := recordRow{At: clock(alert.At - c.origin), What: oneLine(alertTitle(alert, nil)), Outcome: oneLine(string(alert.State))}
+		e.Alerts = append(e.Alerts, row)
+		if y, drawn := c.chart.alertY[index]; drawn {
+			e.Marks.ring(c.chart.x(alert.At), y, row)
+		}
 	}
-	for _, alert := range pick(c.h.Alerts, check.Evidence.Alerts, maxSamples) {
-		e.Alerts = append(e.Alerts, c.alert(alert))
+	if problem && len(traces) > 0 {
+		e.Proof = c.proof(traces[0], cited.Calls)
+	}
+	e.Picture = c.picture(cited)
+	if len(e.Marks.Shapes) == 0 {
+		e.Marks = nil
 	}
 	return e
 }
 
-// pictured finds a request of the same traffic and time that has a screenshot, if none of the samples does. Few are kept.
-func (c *collector) pictured(check assert.Result, samples []*history.Request) []*history.Request {
-	hasScreenshot := func(r *history.Request) bool { return r.Response != nil && len(r.Response.Screenshot) > 0 }
-	if len(samples) == 0 || slices.ContainsFunc(samples, hasScreenshot) {
+func samples(indexes []int) []int { return indexes[:min(len(indexes), maxSamples)] }
+
+// proof sets a trace beside a healthy one, on one scale.
+func (c *collector) proof(t trace.Trace, cited []int) []*waterfall {
+	shown := c.waterfall(t, cited, inFull)
+	if t.Request < 0 {
+		return []*waterfall{shown}
+	}
+	index, found := c.traces.Healthy(t.Request)
+	if !found {
+		return []*waterfall{shown}
+	}
+	healthy := c.waterfall(c.traces.Request(index), nil, inFull)
+	shown.Role, healthy.Role = "What went wrong", "A healthy one"
+	length := max(shown.length, healthy.length)
+	shown.scaleTo(length)
+	healthy.scaleTo(length)
+	return []*waterfall{shown, healthy}
+}
+
+// open returns the ID of a trace's popup, which it makes if there is none yet.
+func (c *collector) open(t trace.Trace, cited []int, limit detail) string {
+	id := fmt.Sprint(c.prefix, "-request", t.Request+1)
+	if t.Request < 0 {
+		id = fmt.Sprint(c.prefix, "-call", t.Calls[0].Index+1)
+	}
+	if !slices.ContainsFunc(c.popups, func(p popup) bool { return p.ID == id }) {
+		c.popups = append(c.popups, popup{id, c.waterfall(t, cited, limit)})
+	}
+	return id
+}
+
+// openTiles makes every mark of a request open a waterfall.
+func (c *collector) openTiles() (buttons []button) {
+	for _, tile := range c.chart.tiles {
+		request := &c.h.Requests[tile.request]
+		label := fmt.Sprintf("Request %d, %s", request.ID, c.requestOutcome(tile.request))
+		buttons = append(buttons, c.chart.button(tile.x, tile.y, label, c.open(c.traces.Request(tile.request), nil, inBrief)))
+	}
+	return buttons
+}
+
+// picture finds the screenshot of a cited request. Since only the first of like pages has one, an earlier request of the
+// same traffic and class may stand in.
+func (c *collector) picture(cited assert.Evidence) *picture {
+	if len(cited.Requests) == 0 {
 		return nil
 	}
-	span := spanOf(c.h, check)
-	for i := len(c.h.Requests) - 1; i >= 0; i-- {
-		r := &c.h.Requests[i]
-		if hasScreenshot(r) && r.Traffic == samples[0].Traffic && r.Due >= span.Start && r.Due <= timeline.EndOf(c.h, span.End) {
-			return []*history.Request{r}
+	pictured := func(index int) bool {
+		response := c.h.Requests[index].Response
+		return response != nil && (len(response.Screenshot) > 0 || response.ScreenshotWithheld)
+	}
+	if i := slices.IndexFunc(cited.Requests, pictured); i >= 0 {
+		return c.pictureOf(&c.h.Requests[cited.Requests[i]])
+	}
+	first := &c.h.Requests[cited.Requests[0]]
+	for i := cited.Requests[0]; i >= 0; i-- {
+		if request := &c.h.Requests[i]; pictured(i) && request.Traffic == first.Traffic && c.classOf(i) == c.classOf(cited.Requests[0]) {
+			return c.pictureOf(request)
 		}
 	}
 	return nil
 }
 
-func (c *collector) request(r *history.Request) recordRow {
-	outcome := strings.ReplaceAll(string(r.Outcome), "_", " ")
-	if r.Outcome == history.Answered {
-		outcome = fmt.Sprintf("answered %d %s", r.Response.Status, r.Response.GRPC)
+func (c *collector) pictureOf(request *history.Request) *picture {
+	shot := request.Response.Screenshot
+	switch {
+	case len(shot) == 0:
+		return &picture{Request: request.ID}
+	case len(shot) > c.screenshotRoom:
+		return nil
 	}
-	what := r.Traffic
-	if i := slices.IndexFunc(c.h.Traffic, func(t history.Traffic) bool { return t.Name == r.Traffic }); i >= 0 {
-		what += " " + c.h.Traffic[i].Request
-	}
-	return c.row(r.Due, fmt.Sprintf("#%d %s", r.ID, what), outcome+" after "+display.Duration(timeline.Latency(c.h, r)))
-}
-
-func (c *collector) answer(r *history.Response) requestSample {
-	if r == nil {
-		return requestSample{}
-	}
-	var head []string
-	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		head = append(head, name+": "+strings.Join(r.Header[name], ", "))
-	}
-	body := r.Body
-	if r.Partial {
-		body += "\n(the rest of the body was not kept)"
-	}
-	parts := []string{excerpt(r.Error), excerpt(strings.Join(head, "\n")), excerpt(body)}
-	sample := requestSample{Text: strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")}
-	if size := len(r.Screenshot); size > 0 && size <= c.screenshotRoom {
-		c.screenshotRoom -= size
-		sample.Screenshot = template.URL("data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(r.Screenshot))
-	}
-	return sample
-}
-
-func (c *collector) call(call *history.Call) recordRow {
-	outcome := map[history.CallEnd]string{
-		history.CallOpen: "still open", history.CallAnswered: "answered", history.CallerLeft: "the caller hung up",
-		history.CallDropped: "dropped", history.UpstreamError: "the upstream failed",
-	}[call.Outcome]
-	if call.Status != 0 {
-		outcome += fmt.Sprint(" ", call.Status)
-	}
-	outcome += " after " + display.Duration(timeline.EndOf(c.h, call.End)-call.Start)
-	if call.Trouble != nil {
-		for _, id := range call.Trouble.Faults {
-			outcome += "; hit by " + c.h.Faults[id-1].Description
-		}
-		outcome += " " + call.Trouble.Error
-	}
-	return c.row(call.Start, strings.Join([]string{call.Proxy, call.Replica, call.Method, call.Path}, " "), outcome)
-}
-
-func (c *collector) alert(a *history.Alert) recordRow {
-	outcome := string(a.State)
-	for _, name := range slices.Sorted(maps.Keys(a.Labels)) {
-		if name != "alertname" {
-			outcome += fmt.Sprintf(" %s=%q", name, a.Labels[name])
-		}
-	}
-	return c.row(a.At, alertRow(a), outcome)
-}
-
-func (c *collector) row(at history.Time, what, outcome string) recordRow {
-	return recordRow{clock(at - c.origin), display.Shorten(display.Line(what), 200), display.Shorten(display.Line(outcome), 400)}
-}
-
-func clock(sinceOrigin time.Duration) string { return fmt.Sprintf("%.2fs", sinceOrigin.Seconds()) }
-
-func excerpt(text string) string {
-	return display.Clean(display.Shorten(strings.TrimSpace(text), textLimit))
-}
-
-func pick[T any](records []T, indexes []int, limit int) []*T {
-	var picked []*T
-	for _, i := range indexes[:min(len(indexes), limit)] {
-		picked = append(picked, &records[i])
-	}
-	return picked
+	c.screenshotRoom -= len(shot)
+	return &picture{request.ID, template.URL("data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(shot))}
 }

@@ -17,9 +17,34 @@ const (
 	heldHeight  = 30.0
 )
 
+// allProxyLanes draws every proxy that had a fault, and as many others as there is room for, those in trouble first.
+func (c *chart) allProxyLanes() {
+	drawn := map[string]bool{}
+	for _, fault := range c.h.Faults {
+		drawn[fault.Proxy] = true
+	}
+	for i := 0; i < len(c.h.Calls) && len(drawn) < maxRows; i++ {
+		if call := &c.h.Calls[i]; timeline.Broken(call) {
+			drawn[call.Proxy] = true
+		}
+	}
+	var hidden []string
+	for _, proxy := range c.h.Proxies {
+		if !drawn[proxy.Name] && len(drawn) >= maxRows {
+			hidden = append(hidden, proxy.Name)
+			continue
+		}
+		drawn[proxy.Name] = true
+		c.proxyLanes(proxy)
+	}
+	if len(hidden) > 0 {
+		c.noteRow("Without a fault, and not drawn: " + strings.Join(hidden, ", "))
+	}
+}
+
 func (c *chart) proxyLanes(proxy history.Proxy) {
 	cells := timeline.CallsByCell(c.h, proxy.Name, c.grid)
-	if !slices.ContainsFunc(cells, func(cell timeline.Calls) bool { return cell.Count()+cell.Held > 0 }) {
+	if !slices.ContainsFunc(cells, func(cell timeline.Calls) bool { return cell.Count()+cell.MostHeld > 0 }) {
 		c.label("note", "no "+callNoun(proxy)+"s", plotLeft+6, c.lane("lane", proxy.Name, barHeight, laneGap/2)+barHeight/2, 200)
 		return
 	}
@@ -39,7 +64,7 @@ func (c *chart) callLane(proxy history.Proxy, cells []timeline.Calls) {
 	noun := callNoun(proxy)
 	top := c.lane("lane", proxy.Name, callsHeight, laneGap+8)
 	c.label("sub", noun+"s", 0, top+26, 100)
-	c.callsTop[proxy.Name] = top
+	c.callsTop[proxy.Name], c.HasCalls = top, true
 	most := slices.MaxFunc(cells, func(a, b timeline.Calls) int { return a.Count() - b.Count() }).Count()
 	c.scale(top, callsHeight, display.Rate(c.grid.PerSecond(most)))
 
@@ -69,7 +94,7 @@ func (c *chart) callLane(proxy history.Proxy, cells []timeline.Calls) {
 
 // heldLane shows calls piling up, which is what a missing timeout looks like.
 func (c *chart) heldLane(cells []timeline.Calls) {
-	most := slices.MaxFunc(cells, func(a, b timeline.Calls) int { return a.Held - b.Held }).Held
+	most := slices.MaxFunc(cells, func(a, b timeline.Calls) int { return a.MostHeld - b.MostHeld }).MostHeld
 	if most == 0 {
 		return
 	}
@@ -78,7 +103,7 @@ func (c *chart) heldLane(cells []timeline.Calls) {
 	var path strings.Builder
 	fmt.Fprintf(&path, "M%.1f %.1f", plotLeft, top+heldHeight)
 	for i, cell := range cells {
-		fmt.Fprintf(&path, "V%.1fH%.1f", top+heldHeight*(1-float64(cell.Held)/float64(most)), c.x(c.grid.At(i+1)))
+		fmt.Fprintf(&path, "V%.1fH%.1f", top+heldHeight*(1-float64(cell.MostHeld)/float64(most)), c.x(c.grid.At(i+1)))
 	}
 	c.shape("held", fmt.Sprintf("%sV%.1fz", path.String(), top+heldHeight), fmt.Sprintf("up to %d held by a fault at once", most))
 }
@@ -90,6 +115,7 @@ func (c *chart) breakerLane(proxy history.Proxy) {
 	}
 	top := c.lane("sub", "breaker, inferred", barHeight, 6)
 	for _, state := range states[:min(len(states), maxEvents)] {
+		c.HalfOpen = c.HalfOpen || state.State == assert.BreakerHalfOpen
 		c.bar("breaker "+string(state.State), string(state.State), state.Span, top)
 	}
 }

@@ -1,9 +1,7 @@
 package htmlreport
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/display"
@@ -51,7 +49,11 @@ func (c *chart) faultLanes() {
 	}
 	for _, action := range c.h.Actions {
 		text, x, y := action.Kind+" "+action.Subject, c.x(action.Start), row(action.Phase)+barHeight/2
-		c.shape("action", stamp(diamondMark, x, y), fmt.Sprintf("%s\n%s\n%s", text, c.during(action.Span), action.Error))
+		class := "action"
+		if action.Error != "" {
+			class, text = "action failed", action.Kind+" failed: "+action.Subject
+		}
+		c.shape(class, stamp(diamondMark, x, y), fmt.Sprintf("%s\n%s\n%s", text, c.during(action.Span), action.Error))
 		c.note(text, x, y)
 	}
 }
@@ -63,62 +65,6 @@ func (c *chart) note(text string, x, y float64) {
 		c.label("note end", text, x-10, y, width)
 	} else {
 		c.label("note", text, x+10, y, width)
-	}
-}
-
-func alertName(a *history.Alert) string { return cmp.Or(a.Name, display.Shorten(a.Text, 40), "alert") }
-
-// alertRow names a row after an alert and how far it has come.
-func alertRow(a *history.Alert) string {
-	if a.Receiver == "" {
-		return fmt.Sprintf("%s in %s", alertName(a), a.Source)
-	}
-	return fmt.Sprintf("%s %s to %s", alertName(a), a.Stage, a.Receiver)
-}
-
-func (c *chart) alertLanes() {
-	var rows []string
-	sightings := map[string][]*history.Alert{}
-	for i := range c.h.Alerts {
-		alert := &c.h.Alerts[i]
-		row := alertRow(alert)
-		if sightings[row] == nil {
-			rows = append(rows, row)
-		}
-		sightings[row] = append(sightings[row], alert)
-	}
-	name, gap := "Alerts", laneGap
-	for _, row := range rows[:min(len(rows), maxRows)] {
-		y := c.lane("lane", name, barHeight, gap) + barHeight/2
-		name, gap = "", 6
-		c.alertRows[row] = y
-		c.alertMarks(row, sightings[row], y)
-	}
-	if hidden := len(rows) - maxRows; hidden > 0 {
-		c.label("note", fmt.Sprintf("and %d more", hidden), plotLeft, c.lane("lane", "", barHeight, 0)+barHeight/2, 200)
-	}
-}
-
-// alertMarks draws a line from each sighting to the next, until the alert resolves, and a mark at each change.
-func (c *chart) alertMarks(row string, sightings []*history.Alert, y float64) {
-	changes := slices.CompactFunc(sightings, func(a, b *history.Alert) bool { return a.State == b.State })
-	changes = changes[:min(len(changes), maxEvents)]
-	for i, alert := range changes {
-		until := c.h.End
-		if i+1 < len(changes) {
-			until = changes[i+1].At
-		}
-		x, tip := c.x(alert.At), fmt.Sprintf("%s\n%s at %s", row, alert.State, c.clock(alert.At))
-		if alert.State != history.AlertResolved {
-			c.shape("alert-line "+string(alert.State), line(x, y, c.x(until), y), tip)
-		}
-		c.shape("alert "+string(alert.State), stamp(diamondMark, x, y), tip)
-	}
-	first := c.x(changes[0].At)
-	if room := first - plotLeft - 12; room > float64(len(row))*letterWidth || room > plotRight-first {
-		c.label("note end", row, first-10, y, room)
-	} else {
-		c.label("note", row, first+10, y-10, plotRight-first-12)
 	}
 }
 

@@ -1,6 +1,7 @@
 package htmlreport
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -15,6 +16,8 @@ const (
 	requestsHeight = 190.0
 	// Past manyRequests, marks of a class are kept further apart, which bounds the drawing however many there are.
 	manyRequests = 20_000
+	// tileSize is about the least that a finger can hit.
+	tileSize = 24
 )
 
 var requestMarks = [...]struct{ class, mark, legend string }{
@@ -24,6 +27,7 @@ var requestMarks = [...]struct{ class, mark, legend string }{
 	timeline.TimedOut:    {"timed-out", crossMark, "timed out"},
 	timeline.Failed:      {"failed", plusMark, "cut or refused"},
 	timeline.Unfinished:  {"unfinished", dashMark, "unfinished"},
+	fellBack:             {"fell-back", circleMark, "fallback-like"},
 }
 
 // latencyScale is logarithmic, between two powers of ten.
@@ -71,11 +75,12 @@ func (c *chart) requestLane() {
 	if len(c.h.Requests) > manyRequests {
 		spacing = 4
 	}
-	drawn := map[[3]int]bool{}
+	drawn, tiles := map[[3]int]bool{}, map[[2]int]int{}
 	for i := range c.h.Requests {
 		r := &c.h.Requests[i]
-		class, x, y := timeline.ClassOf(r), c.x(r.Due), c.latency.y(timeline.Latency(c.h, r))
+		class, x, y := c.classOf(i), c.x(r.Due), c.latency.y(timeline.Latency(c.h, r))
 		counts[class]++
+		c.offerForTile(tiles, i, x, y)
 		if spot := [3]int{int(class), int(x) / spacing, int(y) / spacing}; !drawn[spot] {
 			drawn[spot] = true
 			paths[class].WriteString(stamp(requestMarks[class].mark, x, y))
@@ -97,6 +102,33 @@ func (c *chart) requestLane() {
 				display.Count(cell.Count, "request"), display.Count(cell.Errors, "error"), display.Duration(cell.Slowest)))
 		}
 	}
+}
+
+// tile is a square of the lane, which opens one of the requests in it. x and y are its centre.
+type tile struct {
+	x, y    float64
+	request int
+}
+
+// offerForTile lets a request stand for its tile if it went worse than the others there, or as badly and took longer.
+// places gives the index of each tile in c.tiles.
+func (c *chart) offerForTile(places map[[2]int]int, request int, x, y float64) {
+	key := [2]int{int(x) / tileSize, int(y) / tileSize}
+	i, taken := places[key]
+	if !taken {
+		places[key] = len(c.tiles)
+		c.tiles = append(c.tiles, tile{(float64(key[0]) + 0.5) * tileSize, (float64(key[1]) + 0.5) * tileSize, request})
+		return
+	}
+	latency := func(index int) time.Duration { return timeline.Latency(c.h, &c.h.Requests[index]) }
+	rival := c.tiles[i].request
+	if cmp.Or(gravity[c.classOf(request)]-gravity[c.classOf(rival)], cmp.Compare(latency(request), latency(rival))) > 0 {
+		c.tiles[i].request = request
+	}
+}
+
+var gravity = [len(requestMarks)]int{
+	timeline.Unfinished: 1, fellBack: 1, timeline.ClientError: 2, timeline.ServerError: 3, timeline.TimedOut: 3, timeline.Failed: 3,
 }
 
 // tip lays a tooltip over one cell of a lane.

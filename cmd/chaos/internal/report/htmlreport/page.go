@@ -26,7 +26,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"count": display.Count,
 		"ms":    func(ms float64) string { return display.Duration(display.FromMillis(ms)) },
 		"label": report.Label, "fullLabel": report.FullLabel, "place": report.Place,
-		"join": strings.Join,
+		"join": strings.Join, "shorten": display.Shorten,
 		"glyph": func(v assert.Verdict) string {
 			return map[assert.Verdict]string{assert.Pass: "✓", assert.Fail: "✗", assert.Inconclusive: "?"}[v]
 		},
@@ -44,19 +44,22 @@ func (p Page) Write(w io.Writer) error {
 	sections := slices.Clone(p.Sections)
 	slices.SortStableFunc(sections, func(a, b Section) int { return report.Graver(a.Result.Verdict, b.Result.Verdict) })
 	room := detailLimit
-	for i := range sections {
-		if size := len(sections[i].HTML); size <= room {
-			room -= size
-		} else {
-			sections[i].HTML = sections[i].brief
+	for form := range len(Section{}.forms) {
+		for i := range sections {
+			s := &sections[i]
+			if growth := len(s.forms[form]) - len(s.HTML); form == 0 {
+				s.HTML = s.forms[0]
+			} else if growth <= room {
+				s.HTML, room = s.forms[form], room-growth
+			}
 		}
 	}
 	p.Sections = sections
 	return templates().ExecuteTemplate(w, "page.html", p)
 }
 
-func render(name string, data sectionView) (template.HTML, error) {
+func render(view *sectionView) (template.HTML, error) {
 	var b strings.Builder
-	err := templates().ExecuteTemplate(&b, name, data)
+	err := templates().ExecuteTemplate(&b, "section.html", view)
 	return template.HTML(b.String()), err
 }

@@ -124,9 +124,9 @@ func TestHalfOpenBreakerHasAKey(t *testing.T) {
 
 func TestAnIdleProxyTakesOneRow(t *testing.T) {
 	h := historytest.Outage(200)
-	before := newChart(h).Height
+	before := newChart(newRecords(h)).Height
 	h.Proxies = append(h.Proxies, history.Proxy{Name: "idle"})
-	if added := newChart(h).Height - before; added < barHeight || added >= callsHeight {
+	if added := newChart(newRecords(h)).Height - before; added < barHeight || added >= callsHeight {
 		t.Errorf("it added a height of %v", added)
 	}
 }

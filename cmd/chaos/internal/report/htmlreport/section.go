@@ -4,14 +4,10 @@ import (
 	"fmt"
 	"html/template"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/cmd/chaos/internal/display"
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
 )
 
@@ -19,9 +15,12 @@ import (
 type Section struct {
 	ID     string
 	Result report.Scenario
-	HTML   template.HTML
-	// brief lacks the timeline and the evidence.
-	brief template.HTML
+	// Problem is the check that tells best why the run did not pass, or nil.
+	Problem *assert.Result
+	// HTML is the one of the forms that the page has room for.
+	HTML template.HTML
+	// forms have more and more detail: no timeline and no evidence; both of those; a waterfall for every mark.
+	forms [3]template.HTML
 }
 
 type sectionView struct {
@@ -29,11 +28,9 @@ type sectionView struct {
 	report.Scenario
 	// Brief means that detail was left out for size.
 	Brief    bool
-	Timeline *canvas
-	// HalfOpen asks for a key to that state, whose bars are mostly too narrow for their label.
-	HalfOpen bool
-	Views    []checkView
-	// Worst is the check whose evidence is marked until the reader picks another, or nil if all passed.
+	Timeline *timelineView
+	// Views has the problems first. Worst is the first of them, or nil if all passed.
+	Views   []checkView
 	Worst   *checkView
 	Proxies []string
 	Deaths  []history.Death
@@ -43,68 +40,91 @@ type checkView struct {
 	ID string
 	assert.Result
 	Figures []figure
-	// Marks is drawn over the timeline.
-	Marks *canvas
 	evidence
 }
 
-type figure struct{ Name, Value string }
+// timelineView is the chart, and all that lies over it.
+type timelineView struct {
+	*chart
+	// Layers mark the evidence of each check or finding.
+	Layers []layer
+	Tiles  []button
+	Popups []popup
+}
+
+type layer struct {
+	// ID and Label are those of the check or finding.
+	ID, Label string
+	// Shown marks the layer that is shown until the reader picks another.
+	Shown bool
+	*marks
+}
 
 // NewSection renders a run. Its number makes its anchors unique on the page. The history is nil if the run never started.
-func NewSection(number int, result report.Scenario, h *history.History) (Section, error) {
-	s := Section{ID: fmt.Sprint("run", number+1), Result: result}
-	view := sectionView{ID: s.ID, Scenario: result, Brief: h != nil}
-	for i, check := range result.Checks {
-		view.Views = append(view.Views, checkView{ID: fmt.Sprint(s.ID, "-check", i+1), Result: check, Figures: figures(check)})
+func NewSection(number int, result report.Scenario, h *history.History) (s Section, err error) {
+	s = Section{ID: fmt.Sprint("run", number+1), Result: result}
+	view := newSectionView(s.ID, result)
+	if view.Worst != nil {
+		s.Problem = new(view.Worst.Result)
 	}
-	for i := range view.Views {
-		if check := &view.Views[i]; check.Verdict != assert.Pass && (view.Worst == nil || report.MoreTelling(check.Result, view.Worst.Result) < 0) {
-			view.Worst = check
-		}
-	}
-	if len(result.Phases) > 0 {
-		view.Proxies = slices.Sorted(maps.Keys(result.Phases[0].Calls))
-	}
-	var err error
-	if s.brief, err = render("section.html", view); err != nil {
+	view.Brief = h != nil
+	if s.forms[0], err = render(view); err != nil {
 		return s, err
 	}
+	view.Brief = false
 	if h != nil {
-		view.addDetail(h)
+		view.Deaths = h.Deaths
 	}
-	s.HTML, err = render("section.html", view)
+	if h == nil || len(h.Phases) == 0 {
+		s.forms[1], err = render(view)
+		s.forms[2] = s.forms[1]
+		return s, err
+	}
+	collector := newCollector(h, s.ID)
+	view.addEvidence(collector)
+	if s.forms[1], err = render(view); err != nil {
+		return s, err
+	}
+	view.Timeline.Tiles = collector.openTiles()
+	view.Timeline.Popups = collector.popups
+	s.forms[2], err = render(view)
 	return s, err
 }
 
-func (v *sectionView) addDetail(h *history.History) {
-	v.Brief, v.Deaths = false, h.Deaths
-	if len(h.Phases) == 0 {
-		return
+func newSectionView(id string, result report.Scenario) *sectionView {
+	v := &sectionView{ID: id, Scenario: result}
+	for i, check := range result.Checks {
+		v.Views = append(v.Views, checkView{ID: fmt.Sprint(id, "-check", i+1), Result: check, Figures: figures(check)})
 	}
-	chart := newChart(h)
-	v.Timeline = &chart.canvas
-	v.HalfOpen = slices.ContainsFunc(chart.Shapes, func(s shape) bool { return s.Class == "breaker half-open" })
-	// Problems come first, since the room for screenshots may run out.
-	collector := newCollector(h)
-	for _, passed := range []bool{false, true} {
-		for i := range v.Views {
-			if check := &v.Views[i]; (check.Verdict == assert.Pass) == passed {
-				check.Marks, check.evidence = chart.marks(check.Result), collector.collect(check.Result)
-			}
-		}
+	slices.SortStableFunc(v.Views, func(a, b checkView) int { return report.MoreTelling(a.Result, b.Result) })
+	if len(v.Views) > 0 && v.Views[0].Verdict != assert.Pass {
+		v.Worst = &v.Views[0]
 	}
+	if len(result.Phases) > 0 {
+		v.Proxies = slices.Sorted(maps.Keys(result.Phases[0].Calls))
+	}
+	return v
 }
 
-func figures(check assert.Result) []figure {
-	var all []figure
-	for _, name := range slices.Sorted(maps.Keys(check.Measured)) {
-		number := check.Measured[name]
-		value := strconv.FormatFloat(math.Round(number*1000)/1000, 'f', -1, 64)
-		name, isTime := strings.CutSuffix(name, "_ms")
-		if isTime {
-			value = display.Duration(display.FromMillis(number))
+func (v *sectionView) addEvidence(c *collector) {
+	v.Timeline = &timelineView{chart: c.chart}
+	for i := range v.Views {
+		check := &v.Views[i]
+		check.evidence = c.collect(citedBy(c.h, check.Result), check.Verdict != assert.Pass)
+		if check.Marks != nil {
+			v.Timeline.Layers = append(v.Timeline.Layers, layer{check.ID, report.FullLabel(check.Result), check == v.Worst, check.Marks})
 		}
-		all = append(all, figure{strings.ReplaceAll(name, "_", " "), value})
 	}
-	return all
+	v.Timeline.Popups = c.popups
+}
+
+// citedBy is a check's evidence. Without a time of its own it covers the check's phase.
+func citedBy(h *history.History, check assert.Result) assert.Evidence {
+	cited := check.Evidence
+	for _, phase := range h.Phases {
+		if phase.Name == check.Phase && cited.Span == (history.Span{}) {
+			cited.Span = phase.Span
+		}
+	}
+	return cited
 }

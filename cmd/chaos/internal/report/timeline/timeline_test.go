@@ -21,7 +21,7 @@ func TestCells(t *testing.T) {
 	}
 	// The call of 2s was still held as the cell of 3s began, and that of 3s not yet.
 	calls := CallsByCell(h, "payments", grid)
-	if want := []Calls{{Plain: 10}, {Faulted: 10}, {Faulted: 10, Held: 10}}; !slices.Equal(calls[1:4], want) {
+	if want := []Calls{{Plain: 10}, {Faulted: 10, MostHeld: 10}, {Faulted: 10, Held: 10, MostHeld: 10}}; !slices.Equal(calls[1:4], want) {
 		t.Errorf("calls = %v, want %v", calls[1:4], want)
 	}
 	if calls[8].Held != 0 || CallsByCell(h, "other", grid)[1].Count() != 0 {
