@@ -82,6 +82,8 @@ type Browser struct {
 	URL string `yaml:"url" chaos:"short,required" doc:"The page's path or URL."`
 	// WaitFor is copied to [Traffic.WaitFor] by the loader.
 	WaitFor string `yaml:"wait_for" doc:"A CSS selector to wait for before the page is read."`
+	// Screenshots is nil for the default, which is true.
+	Screenshots *bool `yaml:"screenshots" doc:"Whether to keep screenshots of the page; the default is true. A page whose text shows a known secret never gets one."`
 }
 
 // validate requires a path or a URL.

@@ -54,4 +54,6 @@ type Response struct {
 	Uncaptured string `json:"uncaptured,omitempty"`
 	// Screenshot is a JPEG of the page, kept for a few browser requests.
 	Screenshot []byte `json:"screenshot,omitempty"`
+	// ScreenshotWithheld means that there would be one, but the page showed a secret.
+	ScreenshotWithheld bool `json:"screenshot_withheld,omitempty"`
 }

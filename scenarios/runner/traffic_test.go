@@ -164,3 +164,36 @@ traffic: {page: {browser: /, wait_for: "#banner", timeout: 2m, headers: {X-Team:
 		}
 	}
 }
+
+func TestNoScreenshotShowsASecret(t *testing.T) {
+	if _, err := exec.LookPath("chromium"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip("skipped: chromium is not installed")
+	}
+	t.Parallel()
+	pages := make(chan string, 1)
+	session := start(t, load(t, `
+target: TARGET
+traffic:
+  page: {browser: /, timeout: 2m, headers: {X-Api-Key: known-secret}}
+  unpictured: {browser: {url: /, screenshots: false}, timeout: 2m}
+`, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/" {
+			fmt.Fprint(w, "<!doctype html>", <-pages)
+		}
+	})))
+	for page, withheld := range map[string]bool{
+		`<p>Your key is <b>known-</b>secret`:                                             true,
+		`<p>access_token: <code>abcd1234</code>`:                                         true,
+		`<input id=a><script>a.value = "known-secret"</script>`:                          true,
+		`<a href="/?token=abcd">Tea</a><input type=hidden name=csrf value=known-secret>`: false,
+	} {
+		pages <- page
+		if got := session.Send(t.Context(), "page").Response; got.ScreenshotWithheld != withheld || (got.Screenshot == nil) != withheld {
+			t.Errorf("%s: withheld is %v, with a screenshot of %d bytes; %s", page, got.ScreenshotWithheld, len(got.Screenshot), got.Error)
+		}
+	}
+	pages <- "<p>Tea"
+	if got := session.Send(t.Context(), "unpictured").Response; got.Status != http.StatusOK || got.Screenshot != nil {
+		t.Errorf("got %d and a screenshot of %d bytes", got.Status, len(got.Screenshot))
+	}
+}

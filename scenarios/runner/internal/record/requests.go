@@ -81,7 +81,7 @@ func (s *responseStore) share(response history.Response, head string) *history.R
 	if s.known[key] == nil && s.headerBytes > headerBudget {
 		key.head, key.headerLost, response.HeaderLost = "", true, true
 	}
-	if known := s.known[key]; known != nil && response.Screenshot == nil {
+	if known := s.known[key]; known != nil && response.Screenshot == nil && !response.ScreenshotWithheld {
 		return known
 	}
 	s.headerBytes += 2*len(key.head) + entryCost

@@ -10,14 +10,11 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/chaos/chaos/assert/history"
@@ -27,20 +24,15 @@ import (
 //go:embed visible.js
 var visibleHTML string
 
-const (
-	// A screenshot is taken of each page that looks new, up to this many.
-	maxScreenshots = 40
-	lookInterval   = 25 * time.Millisecond
-)
+const lookInterval = 25 * time.Millisecond
 
 // browserSender loads a page in Chromium, each time in a new profile so that no cache hides a fault.
 type browserSender struct {
 	address, waitFor string
 	headers          map[string]string
 	browser          *chromium
-
-	mu       sync.Mutex
-	pictured map[string]bool
+	// camera is nil if the scenario wants no screenshots.
+	camera *camera
 }
 
 func newBrowserSender(spec scenarios.Traffic, env Environment) (*browserSender, error) {
@@ -50,7 +42,10 @@ func newBrowserSender(spec scenarios.Traffic, env Environment) (*browserSender, 
 	}
 	s := &browserSender{
 		address: env.Direct(Locate(env.Target, spec.Browser.URL)), waitFor: spec.WaitFor, headers: spec.Headers,
-		browser: browser, pictured: map[string]bool{},
+		browser: browser,
+	}
+	if wanted := spec.Browser.Screenshots; wanted == nil || *wanted {
+		s.camera = &camera{redact: env.Recorder.Redact, pictured: map[string]bool{}}
 	}
 	if _, err := chromedp.Run(browser.ctx, chromedp.Evaluate[bool](s.waitExpression())); err != nil {
 		s.close()
@@ -74,8 +69,8 @@ func (s *browserSender) send(ctx context.Context, as identity, clock stopwatch) 
 	if s.browser.ctx.Err() != nil {
 		return response, notSent{errors.New("the browser has exited")}
 	}
-	if response.Body != "" && !errors.Is(ctx.Err(), context.Canceled) {
-		response.Screenshot = s.picture(tab.ctx, strings.ReplaceAll(response.Body, as.id, ""))
+	if s.camera != nil && response.Body != "" && !errors.Is(ctx.Err(), context.Canceled) {
+		response.Screenshot, response.ScreenshotWithheld = s.camera.picture(tab.ctx, strings.ReplaceAll(response.Body, as.id, ""))
 	}
 	return response, err
 }
@@ -149,26 +144,6 @@ func httpHeader(headers network.Headers) http.Header {
 		}
 	}
 	return header
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// picture is nil for a page that differs only in its numbers, such as a clock's, from one already pictured.
-func (s *browserSender) picture(tab context.Context, body string) []byte {
-	look := digits.ReplaceAllString(body, "")
-	s.mu.Lock()
-	wanted := !s.pictured[look] && len(s.pictured) < maxScreenshots
-	if wanted {
-		s.pictured[look] = true
-	}
-	s.mu.Unlock()
-	if !wanted {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(tab, 5*time.Second)
-	defer cancel()
-	shot, _ := chromedp.Call(ctx, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatJpeg, Quality: new(int64(60))})
-	return shot.Data
 }
 
 func (s *browserSender) close() { s.browser.quit() }
