@@ -99,7 +99,7 @@ func TestInChromium(t *testing.T) {
 
 	// The failure is marked at first; a check's link marks its own evidence, and the mark links back.
 	page.expect(visibleMarks, "run1-check3-marks")
-	page.do(chromedp.Click(`a[href="#run1-check1-marks"]`), chromedp.WaitVisible(`#run1-check1-marks p`))
+	page.do(chromedp.Click(`a[href="#run1-check1-spot"]`), chromedp.WaitVisible(`#run1-check1-marks p`))
 	page.expect(visibleMarks, "run1-check1-marks")
 	page.expect(`[...document.querySelectorAll('a')].filter(a => !document.querySelector(a.hash))`, "")
 
