@@ -10,12 +10,13 @@ import (
 
 	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/cmd/chaos/internal/demo"
-	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
+	"github.com/chaos/chaos/cmd/chaos/internal/report/publish"
 	"github.com/chaos/chaos/faultproxy/control"
 )
 
 type demoCommand struct {
 	list, step bool
+	paths      publish.Paths
 	control    controlFlags
 }
 
@@ -32,6 +33,7 @@ It exits 0 if the protected shop passed and the naive one failed.`,
 		Example: `  chaos demo
   chaos demo --list
   chaos demo retry-storm --step
+  chaos demo retry-storm --html report.html
   chaos demo --ui`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
@@ -42,6 +44,7 @@ It exits 0 if the protected shop passed and the naive one failed.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&c.list, "list", false, "list the demos")
 	flags.BoolVar(&c.step, "step", false, "wait for a key between phases")
+	addHTMLFlag(cmd, &c.paths)
 	flags.BoolVar(&c.control.ui, "ui", false, "serve a page on which to break the shop by hand")
 	flags.StringVar(&c.control.addr, "control", "", "serve that page at `ADDR` (default "+control.DefaultAddr+")")
 	return cmd
@@ -49,8 +52,8 @@ It exits 0 if the protected shop passed and the naive one failed.`,
 
 func (c *demoCommand) run(cmd *cobra.Command, args []string) error {
 	switch {
-	case c.list && c.control.ui, (c.list || c.control.ui) && (c.step || len(args) > 0):
-		return errors.New("--list and --ui each stand alone, without a demo's name or --step")
+	case c.list && c.control.ui, (c.list || c.control.ui) && (c.step || len(args) > 0 || c.paths.HTML != ""):
+		return errors.New("--list and --ui each stand alone, without a demo's name, --step or --html")
 	case c.control.addr != "" && !c.control.ui:
 		return errors.New("--control says where --ui is served; add --ui")
 	case c.list:
@@ -71,17 +74,25 @@ func (c *demoCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *demoCommand) play(cmd *cobra.Command, play func(demo.Player, context.Context) (assert.Verdict, error)) error {
+	if err := c.paths.Check(nil); err != nil {
+		return err
+	}
 	ctx, interrupt := context.WithCancel(cmd.Context())
 	defer interrupt()
-	player := demo.Player{Terminal: terminal.New(cmd.OutOrStdout())}
+	publisher := publish.New(c.paths, cmd.OutOrStdout(), cmd.ErrOrStderr())
+	player := demo.Player{Terminal: publisher.Terminal, Ran: publisher.Keep}
 	if c.step {
 		player.Wait = func(ctx context.Context) { demo.WaitForKey(ctx, os.Stdin, interrupt) }
 	}
 	verdict, err := play(player, ctx)
-	if ctx.Err() != nil {
-		return withExit(exitInterrupted, nil)
+	unwritten := publisher.FinishHTML()
+	switch {
+	case ctx.Err() != nil:
+		return withExit(exitInterrupted, unwritten)
+	case unwritten != nil && verdict == assert.Pass:
+		verdict = assert.Inconclusive
 	}
-	return withExit(exitCodeOf(exitForVerdict(verdict)), err)
+	return withExit(exitCodeOf(exitForVerdict(verdict)), errors.Join(err, unwritten))
 }
 
 func (c *demoCommand) servePlayground(cmd *cobra.Command) error {

@@ -37,7 +37,11 @@ func addReportFlags(cmd *cobra.Command, paths *publish.Paths) {
 	flags.StringVar(&paths.JSON, "json", "", "write a JSON report to `FILE` (- for the standard output)")
 	flags.StringVar(&paths.JUnit, "junit", "", "write a JUnit XML report to `FILE`")
 	flags.StringVar(&paths.Markdown, "markdown", "", "write a Markdown report to `FILE`")
-	flags.StringVar(&paths.HTML, "html", "", "write a report with a timeline to `FILE`, as one offline page")
+	addHTMLFlag(cmd, paths)
+}
+
+func addHTMLFlag(cmd *cobra.Command, paths *publish.Paths) {
+	cmd.Flags().StringVar(&paths.HTML, "html", "", "write a report with a timeline to `FILE`, as one offline page")
 }
 
 func addRunnerFlags(cmd *cobra.Command, options *runner.Options) {

@@ -29,6 +29,8 @@ type Player struct {
 	Terminal *terminal.Terminal
 	// Wait, if set, holds up each phase after a run's first.
 	Wait func(context.Context)
+	// Ran, if set, gets the outcome of each run.
+	Ran func(suite.Outcome)
 }
 
 // PlayTour runs [Tour], and returns its verdict.
@@ -96,11 +98,14 @@ func (p Player) run(ctx context.Context, d Demo, kind string, defences []string)
 	outcome := runner.Run(ctx, entry, 0)
 	result := outcome.Result
 	// The files are about to go, so nothing may point at them.
-	result.Name, result.Rerun = entry.Scenario.Name, ""
+	result.Name, result.File, result.Rerun = entry.Scenario.Name, "", ""
 	for i := range result.Checks {
 		result.Checks[i].File = ""
 	}
 	p.Terminal.Result(result)
+	if p.Ran != nil {
+		p.Ran(suite.Outcome{Result: result, Run: outcome.Run})
+	}
 	if h := outcome.Run.History; h != nil && d.traffic != "" {
 		result.Phases = phasesOf(*h, d.traffic)
 	}

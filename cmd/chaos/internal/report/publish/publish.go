@@ -52,13 +52,30 @@ func New(paths Paths, stdout, stderr io.Writer) *Publisher {
 func (p *Publisher) Add(position int, o suite.Outcome) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.results[position] = o.Result
 	switch {
 	case o.Result.Ending == report.Invalid:
 		p.Terminal.Complain(p.stderr, o.Result.Reason)
 	case o.Run.History != nil || o.Result.Ending != history.Interrupted:
 		p.Terminal.Result(o.Result)
 	}
+	p.keep(position, o)
+}
+
+// Keep is Add for a command that shows its outcomes itself, one after the other.
+func (p *Publisher) Keep(o suite.Outcome) { p.keep(len(p.results), o) }
+
+// FinishHTML is Finish for such a command, which writes only that report.
+func (p *Publisher) FinishHTML() error {
+	p.writeHTML(report.New(inOrder(p.results)...))
+	return errors.Join(p.problems...)
+}
+
+func (p *Publisher) writeHTML(r report.Report) {
+	p.write(p.paths.HTML, htmlreport.Page{Report: r, Sections: inOrder(p.sections)}.Write)
+}
+
+func (p *Publisher) keep(position int, o suite.Outcome) {
+	p.results[position] = o.Result
 	if p.paths.HTML != "" {
 		section, err := htmlreport.NewSection(position, o.Result, o.Run.History)
 		p.sections[position] = section
@@ -87,7 +104,7 @@ func (p *Publisher) Finish() (report.Report, error) {
 	p.write(p.paths.JSON, r.WriteJSON)
 	p.write(p.paths.JUnit, r.WriteJUnit)
 	p.write(p.paths.Markdown, r.WriteMarkdown)
-	p.write(p.paths.HTML, htmlreport.Page{Report: r, Sections: inOrder(p.sections)}.Write)
+	p.writeHTML(r)
 	if p.commitArchive != nil {
 		p.note(p.paths.History, p.commitArchive())
 	} else if p.paths.History != "" {
