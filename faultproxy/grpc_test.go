@@ -98,6 +98,15 @@ func TestLostGRPCUpstreamIsUnavailable(t *testing.T) {
 	r.ended(1, faultproxy.UpstreamError)
 }
 
+func TestGRPCClientMovesOnAfterGoAway(t *testing.T) {
+	r, client, _, _ := startGRPC(t)
+	r.set(Fault{Drop: faultproxy.GoAway})
+	for i := range 3 {
+		must(client.Check(t.Context(), &healthpb.HealthCheckRequest{}))
+		equal(t, "connection", r.ended(i+1, faultproxy.Completed).Conn, uint64(i+1))
+	}
+}
+
 func TestStubAnswersGRPC(t *testing.T) {
 	r := start(t, Config{Stub: []faultproxy.Stub{{Body: "\x08\x01"}}})
 	equal(t, "answer", must(healthClient(t, r).Check(t.Context(), &healthpb.HealthCheckRequest{})).GetStatus(), healthpb.HealthCheckResponse_SERVING)

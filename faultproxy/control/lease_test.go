@@ -68,6 +68,38 @@ func TestALeaseExcludesEveryoneElse(t *testing.T) {
 	}
 }
 
+func TestSilentConnectionsLastAsLongAsTheLease(t *testing.T) {
+	r := newRig(t, Options{})
+	var calls callLog
+	lease := r.lease(LeaseOptions{Observer: calls.observe})
+	pooled := &http.Client{Transport: &http.Transport{}, Timeout: time.Minute}
+	defer pooled.CloseIdleConnections()
+	post := func() error {
+		response, err := pooled.Post(r.pay, "", strings.NewReader("pay"))
+		if err != nil {
+			return err
+		}
+		return response.Body.Close()
+	}
+	r.must(post())
+	r.must(lease.SetFaults(t.Context(), faultproxy.Fault{Drop: faultproxy.Silent}))
+	r.must(lease.SetFaults(t.Context()))
+	failed := make(chan error)
+	go func() { failed <- post() }()
+	for len(calls.at(faultproxy.Held)) == 0 {
+		select {
+		case err := <-failed:
+			t.Fatalf("the call was not held, and ended with %v", err)
+		case <-time.After(time.Millisecond):
+		}
+	}
+	r.wantCall(200)
+	r.must(lease.Close())
+	if err := <-failed; err == nil || !strings.Contains(err.Error(), "reset") {
+		t.Errorf("the held call ended with %v, want a reset", err)
+	}
+}
+
 // takeRaw takes a lease with a fault as a holder would that never renews it.
 func (r *rig) takeRaw(ttl string) io.ReadCloser {
 	response, err := caller.Post(r.server.URL()+"/v1/proxies/pay/leases", "", strings.NewReader(`{"holder": "raw", "ttl": "`+ttl+`"}`))
