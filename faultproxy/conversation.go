@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -109,14 +111,14 @@ func (c *conversation) Security() wire.Security {
 func (c *conversation) Dial() error {
 	conn, err := c.session.dial(c.session.ctx, c.session.proxy.upstream, "")
 	if err != nil {
-		return c.unreachable(err)
+		return c.Unreachable(err)
 	}
 	c.upstream.conn = conn
 	return nil
 }
 
-// unreachable makes sure that there is a call to record the failure.
-func (c *conversation) unreachable(err error) error {
+// Unreachable makes sure that there is a call to record the failure.
+func (c *conversation) Unreachable(err error) error {
 	if c.countOpenCalls() == 0 {
 		c.Begin(&wire.Request{Shape: "connect", Role: wire.Login})
 	}
@@ -145,7 +147,7 @@ func (c *conversation) SecureUpstream(protocols ...string) error {
 	config.InsecureSkipVerify = config.InsecureSkipVerify || c.Security() < wire.Verified
 	secure := tls.Client(socket.Unread(c.upstream.conn, c.replies.Reader), config)
 	if err := secure.HandshakeContext(c.session.ctx); err != nil {
-		return c.unreachable(fmt.Errorf("TLS handshake with %s: %w", p.upstream.addr, err))
+		return c.Unreachable(fmt.Errorf("TLS handshake with %s: %w", p.upstream.addr, err))
 	}
 	c.upstream.conn = secure
 	return nil
@@ -171,11 +173,23 @@ func (c *conversation) BeforePush() error {
 // outage returns a fault that silences every connection, or nil.
 func (s *faultSet) outage() *activeFault {
 	for _, f := range s.faults {
-		if (f.Hang || f.Blackhole) && f.Match == nil && f.Scope == nil && f.Probability == nil && f.First == 0 {
+		if (f.Hang || f.Blackhole) && f.picksAll() {
 			return f
 		}
 	}
 	return nil
+}
+
+func (f *activeFault) picksAll() bool {
+	return f.Match == nil && f.Scope == nil && f.Probability == nil && f.First == 0
+}
+
+func (c *conversation) Outage() bool { return c.session.faults().outage() != nil }
+
+func (c *conversation) Imposes(name string) bool {
+	return slices.ContainsFunc(c.session.faults().faults, func(f *activeFault) bool {
+		return f.Error != nil && strings.EqualFold(f.Error.Name, name) && f.picksAll()
+	})
 }
 
 func (c *conversation) Unseen(reason string) {

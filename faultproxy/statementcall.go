@@ -205,14 +205,21 @@ func (x *statementCall) deliver(data []byte) error {
 	return x.reply.write(data)
 }
 
-func (x *statementCall) End(result wire.Result) error {
-	c := x.conversation
-	answered := c.upstream.readAt()
+func (x *statementCall) Failed(result wire.Result) { x.noteAnswer(result) }
+
+func (x *statementCall) noteAnswer(result wire.Result) (answered time.Time) {
+	answered = x.conversation.upstream.readAt()
 	if !x.injected {
 		x.call.update(func(call *Call) {
 			call.Answered, call.UpstreamStatus, call.Effect = answered, result.Status, string(result.Effect)
 		})
 	}
+	return answered
+}
+
+func (x *statementCall) End(result wire.Result) error {
+	c := x.conversation
+	answered := x.noteAnswer(result)
 	if c.replying == x {
 		err := c.replies.Flush()
 		c.replying = nil

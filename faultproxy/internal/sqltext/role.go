@@ -25,7 +25,7 @@ var verbs = func() map[string]Statement {
 	add(Statement{Role: wire.Housekeeping, Boundary: Begins}, "BEGIN START")
 	add(Statement{Role: wire.Housekeeping, Boundary: RollsBack}, "ROLLBACK ABORT")
 	add(Statement{Role: wire.Commit, Boundary: Commits}, "COMMIT END")
-	add(Statement{Role: wire.Wait}, "LISTEN")
+	add(Statement{Role: wire.Wait}, "LISTEN START_REPLICATION")
 	return all
 }()
 

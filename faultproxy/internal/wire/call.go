@@ -81,12 +81,15 @@ type Call interface {
 	// Slow waits as BeforeRequest does, for as long as the slow faults say. It stops early and reports true once
 	// timeout has passed, unless that is 0, or after Cancel. The protocol must then have the statement fail.
 	Slow(timeout time.Duration) (interrupted bool, err error)
-	// Cancel records that the caller asked to cancel the call. Any goroutine may call it.
+	// Cancel records that the caller gave the call up, and ends Slow. Any goroutine may call it, but only for a
+	// call that is Slowed: under another fault a cancel request does not end the caller's wait.
 	Cancel()
 
 	// Replying says that what is written to Replies from now until End is this call's reply. Faults at the response
 	// strike when the first of it is about to leave, which for a short reply is in End.
 	Replying() error
+	// Failed records an error whose reply is not yet whole, so that it is known even if a fault cuts off the rest.
+	Failed(Result)
 	// End records the result. With an injected error it is that error's.
 	End(Result) error
 }

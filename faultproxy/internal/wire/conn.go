@@ -11,6 +11,8 @@ type Conn interface {
 
 	// Dial connects to the upstream. It comes before the first write to Requests or read of Replies.
 	Dial() error
+	// Unreachable returns the error that ends the connection with err as the upstream's failure, as Dial's does.
+	Unreachable(err error) error
 	// Security is how the upstream is to be reached, and ServesTLS whether the caller can be offered TLS.
 	Security() Security
 	ServesTLS() bool
@@ -23,6 +25,11 @@ type Conn interface {
 	Begin(*Request) Call
 	// BeforePush comes before a message to the caller that answers no call. It waits while the network is dead.
 	BeforePush() error
+	// Outage reports whether the network is dead now.
+	Outage() bool
+	// Imposes reports whether a fault gives this named error to every call that it fits, which makes it a state of
+	// the server that a caller could ask about.
+	Imposes(name string) bool
 	// Unseen reports that calls may from now on go round the proxy or pass it unread. A run reports each
 	// reason once, so reasons must be few and hold nothing private.
 	Unseen(reason string)

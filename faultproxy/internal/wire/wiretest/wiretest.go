@@ -51,6 +51,9 @@ func (c *conn) ServesTLS() bool                { return false }
 func (c *conn) SecureCaller(...string) error   { return errNoTLS }
 func (c *conn) SecureUpstream(...string) error { return errNoTLS }
 func (c *conn) BeforePush() error              { return nil }
+func (c *conn) Outage() bool                   { return false }
+func (c *conn) Imposes(string) bool            { return false }
+func (c *conn) Unreachable(err error) error    { return err }
 func (c *conn) Unseen(reason string)           { c.outcome.Unseen = append(c.outcome.Unseen, reason) }
 func (c *conn) Go(helper func() error)         { _ = helper() }
 
@@ -88,6 +91,7 @@ func (unfaulted) BeforeRequest() (*wire.Error, error) { return nil, nil }
 func (unfaulted) Detach()                             {}
 func (unfaulted) Slowed() bool                        { return false }
 func (unfaulted) Slow(time.Duration) (bool, error)    { return false, nil }
+func (unfaulted) Failed(wire.Result)                  {}
 func (unfaulted) Cancel()                             {}
 func (unfaulted) Replying() error                     { return nil }
 
