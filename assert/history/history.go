@@ -40,6 +40,9 @@ type History struct {
 	Requests []Request `json:"requests,omitempty"`
 	// Calls are only roughly in the order of Start.
 	Calls []Call `json:"calls,omitempty"`
+	// Archive, if set, has the requests and calls, and the two slices are empty. [History.AllRequests] and
+	// [History.AllCalls] read them in either case.
+	Archive *Archive `json:"-"`
 
 	Alerts       []Alert       `json:"alerts,omitempty"`
 	AlertSources []AlertSource `json:"alert_sources,omitempty"`
@@ -72,6 +75,7 @@ const (
 	SetupFailed    Ending = "setup_failed"    // the runner could not start or drive something
 	BaselineBroken Ending = "baseline_broken" // nothing was injected
 	ServiceDied    Ending = "service_died"    // see Deaths
+	CutShort       Ending = "cut_short"       // the saved history stops early, as when the runner was killed
 )
 
 // Span is a stretch of time. An End of zero means that it was still open when recording stopped.

@@ -54,6 +54,16 @@ type Response struct {
 	Uncaptured string `json:"uncaptured,omitempty"`
 	// Screenshot is a JPEG of the page, kept for a few browser requests.
 	Screenshot []byte `json:"screenshot,omitempty"`
+	// Stored is set by an [Archive] that has left Header and Body on disk, and so has set HeaderLost and Partial.
+	Stored interface{ Load() *Response } `json:"-"`
 	// ScreenshotWithheld means that there would be one, but the page showed a secret.
 	ScreenshotWithheld bool `json:"screenshot_withheld,omitempty"`
+}
+
+// Whole returns the response with as much of its header and body as was recorded. It returns nil for nil.
+func (r *Response) Whole() *Response {
+	if r == nil || r.Stored == nil {
+		return r
+	}
+	return r.Stored.Load()
 }
