@@ -53,6 +53,7 @@ func (c crossCheck) run() {
 	c.checkListeners()
 	c.checkLoops()
 	c.checkCaptures()
+	c.checkJourneys()
 	c.checkGuards()
 	c.checkPhases()
 }
@@ -76,6 +77,9 @@ func (c crossCheck) checkTarget() {
 		}
 	}
 	for t, n := range beside(c.Traffic, c.root.Get("traffic").Entries()) {
+		for step, n := range sound(t.Steps, n.Get("steps").Items()) {
+			needsTarget(n.Near("request"), step.Request.URL)
+		}
 		switch {
 		case t.Request != nil:
 			needsTarget(n.Near("request"), t.Request.URL)
@@ -162,12 +166,16 @@ func (c crossCheck) checkLoops() {
 
 func (c crossCheck) checkCaptures() {
 	for _, step := range c.root.Get("setup").Items() {
-		for _, n := range step.Get("capture").Entries() {
-			if c.expanded.declared[n.Key] != nil {
-				c.Add(n.KeyPos, "capture: %q is also under vars; rename one", n.Key)
-			} else if !otherName.MatchString(n.Key) {
-				c.Add(n.KeyPos, "capture: %q cannot be a NAME in ${var.NAME}; use letters, digits and _", n.Key)
-			}
+		c.checkCaptureNames(step)
+	}
+}
+
+func (c crossCheck) checkCaptureNames(step *tree.Node) {
+	for _, n := range step.Get("capture").Entries() {
+		if c.expanded.declared[n.Key] != nil {
+			c.Add(n.KeyPos, "capture: %q is also under vars; rename one", n.Key)
+		} else if !otherName.MatchString(n.Key) {
+			c.Add(n.KeyPos, "capture: %q cannot be a NAME in ${var.NAME}; use letters, digits and _", n.Key)
 		}
 	}
 }

@@ -26,6 +26,7 @@ func (c crossCheck) checkPhases() {
 		}
 		lines[phase.Name] = n.Near("name").Line
 		c.checkRate(phase, n)
+		c.checkOnlyStep(phase, n.Get("only_step"))
 		for fault, n := range sound(phase.Faults, n.Get("faults").Items()) {
 			if p := proxies[fault.Proxy]; p != nil {
 				bind.Report(c.Problems, n, p.Check(fault.Fault))
@@ -46,7 +47,7 @@ func (c crossCheck) checkRate(phase *Phase, n *tree.Node) {
 	traffic := c.root.Get("traffic")
 	paced := slices.ContainsFunc(c.Traffic, func(t Traffic) bool { return t.Rate > 0 && t.Browser == nil })
 	if phase.Rate > 0 && !paced && (traffic == nil || !traffic.Flawed) {
-		c.Add(n.Near("rate").KeyPos, "rate would change nothing: it paces request and grpc traffic, and commands with a rate, and the file has none")
+		c.Add(n.Near("rate").KeyPos, "rate would change nothing: it paces request, steps and grpc traffic, and commands with a rate, and the file has none")
 	}
 }
 

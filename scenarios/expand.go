@@ -20,6 +20,9 @@ type expansion struct {
 	// declared holds the file's vars, and capturedIn the first setup step that captures each of the others.
 	declared   map[string]*tree.Node
 	capturedIn map[string]int
+	// stepCaptures holds what each value in a journey may use, and inStep that of the value at hand.
+	stepCaptures map[*tree.Node][]string
+	inStep       []string
 	// vars holds the declared vars that are worked out, and pending those that are under way.
 	vars    map[string]*value
 	pending []string
@@ -94,6 +97,7 @@ type place struct {
 
 // apply substitutes in every scalar of root. Keys are left alone, so no value can change the file's structure.
 func (e *expansion) apply(root *tree.Node) {
+	e.stepCaptures = stepCaptures(root.Get("traffic"))
 	for _, section := range root.Children {
 		for step, item := range section.Items() {
 			for path, n := range item.Walk() {
@@ -118,6 +122,7 @@ func (e *expansion) checkKeys(n *tree.Node) {
 func (e *expansion) applyTo(n *tree.Node, at place) {
 	var v value
 	var err error
+	e.inStep = e.stepCaptures[n]
 	if len(at.path) == 2 && at.path[0] == "vars" && otherName.MatchString(n.Key) {
 		v, err = e.lookup(subst.Part{Name: "var." + at.path[1]})
 	} else if v, err = e.expand(n.Text); err == nil {
@@ -130,6 +135,7 @@ func (e *expansion) applyTo(n *tree.Node, at place) {
 	}
 	e.standInForAddress(&v, n.Key)
 	n.Text, n.Shell = v.String(), v.forShell
+	markUnquotedCapture(n, v, at)
 	for _, p := range v.pieces {
 		if p.Name != "" {
 			e.substituted[n.Pos] = append(e.substituted[n.Pos], p.Text)

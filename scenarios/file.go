@@ -15,6 +15,7 @@ type Options struct {
 	// Vars override the file's vars, by NAME. Their values are taken literally.
 	Vars map[string]string
 	// Values are those of a saved run, by keys such as "env.HOME". They win over the environment and Vars.
+	// Such a run is only judged, so with them the files that env_file and from name are not read.
 	Values map[string]string
 }
 
@@ -51,13 +52,16 @@ func Parse(path string, data []byte, o Options) (*File, error) {
 	if root == nil {
 		return nil, problems.Err(nil)
 	}
-	f := &File{root: root, given: givenValues(o)}
+	f := &File{root: root.Clone(), given: givenValues(o)}
+	names := newExpansion(f, nil, &problems)
+	includer{expanded: names, problems: &problems, saved: o.Values != nil}.include(f.root)
 	f.learnProxies()
 	scenario, expanded := f.resolve(nil, &problems)
 	err := problems.Err(scenario.secrets)
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(expanded.used, names.used)
 	f.used, f.ports, f.usesTLS = expanded.used, expanded.ports, expanded.runValues["tls.ca"]
 	f.usesAlerts = expanded.runValues["alerts.url"] || slices.ContainsFunc(scenario.Expectations(), isAlertCheck)
 	if f.source, err = maskedSource(root, expanded, scenario.secrets, r.files == 1); err != nil {
@@ -118,7 +122,7 @@ func (f *File) resolve(values map[string]string, problems *tree.Problems) (*Scen
 	names := map[string][]string{
 		"proxy":   root.Get("proxies").Keys(),
 		"service": root.Get("services").Keys(),
-		"traffic": root.Get("traffic").Keys(),
+		"traffic": trafficNames(root.Get("traffic")),
 	}
 	bind.Decode(bind.Decoder{Problems: problems, Names: names, Union: checks(), Validate: validate}, root, s)
 	s.fillDefaults(root)

@@ -77,6 +77,9 @@ func (e *expansion) lookupWithDefault(part subst.Part) (value, error) {
 	case err != nil:
 		return value{}, err
 	case !found && !part.HasDefault && isVar:
+		if err := capturedByStep(e.file.root.Get("traffic"), name); err != nil {
+			return value{}, err
+		}
 		known := slices.Sorted(maps.Keys(e.declared))
 		known = slices.AppendSeq(known, maps.Keys(e.capturedIn))
 		if closest := tree.Closest(name, known); closest != "" {
@@ -99,6 +102,10 @@ func (e *expansion) lookupWithDefault(part subst.Part) (value, error) {
 // lookupSetting finds an env.* or var.* value.
 func (e *expansion) lookupSetting(key string) (v value, found bool, err error) {
 	name, isVar := strings.CutPrefix(key, "var.")
+	// A var of the file is worked out once, so it cannot use what each journey captures.
+	if isVar && len(e.pending) == 0 && slices.Contains(e.inStep, name) {
+		return literal(capturedText+name+"}", stepNeed), true, nil
+	}
 	if _, captured := e.capturedIn[name]; isVar && captured {
 		return e.runValue(key, capturedStandIn), true, nil
 	}

@@ -14,6 +14,8 @@ type Phase struct {
 	For  time.Duration `yaml:"for" chaos:"required,positive" doc:"How long the phase lasts."`
 	// Rate is 0 where the traffic keeps its own.
 	Rate Rate `yaml:"rate" doc:"The rate of every paced traffic but browsers, in this phase."`
+	// OnlyStep is "" or a step of a journey, such as "buy.checkout".
+	OnlyStep string `yaml:"only_step" chaos:"ref=traffic" doc:"Send only this step of its journey, for visitors that took the earlier steps before any fault."`
 	// Until is "" or "pass".
 	Until   string               `yaml:"until" chaos:"only=pass" doc:"With pass, the phase ends as soon as its checks are settled."`
 	Faults  []Fault              `yaml:"faults" doc:"Faults that last for the phase."`

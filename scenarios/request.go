@@ -15,11 +15,15 @@ type HTTP struct {
 	Headers map[string]string `yaml:"headers" doc:"Request headers."`
 	Body    string            `yaml:"body" doc:"The request body, as text."`
 	JSON    json.RawMessage   `yaml:"json" doc:"The request body, as a value sent in JSON."`
+	Form    map[string]string `yaml:"form" doc:"The request body, as the fields of a form."`
 }
 
 func (h HTTP) check() error {
 	if h.Body != "" && h.JSON != nil {
 		return errors.New("give body or json, not both")
+	}
+	if h.Form != nil && (h.Body != "" || h.JSON != nil) {
+		return errors.New("form is the whole body, so it does not go with body or json")
 	}
 	return checkHeaders(h.Headers)
 }
@@ -41,7 +45,8 @@ func (r *Request) UnmarshalText(text []byte) error {
 	if i := strings.LastIndex(r.URL, " HTTP/"); i >= 0 {
 		return fmt.Errorf("%q ends with the protocol; remove %q", text, r.URL[i+1:])
 	}
-	if err := checkPathOrURL("the address", r.URL); err != nil {
+	// A step of a journey may go to an address that an earlier one captured.
+	if err := checkPathOrURL("the address", r.URL); err != nil && !strings.HasPrefix(r.URL, capturedText) {
 		return err
 	}
 	r.URL = strings.ReplaceAll(r.URL, " ", "%20")

@@ -18,8 +18,20 @@ func Schema() ([]byte, error) {
 		Items:       &bind.Schema{Type: []string{"string"}},
 	}
 	schema.PatternProperties = map[string]*bind.Schema{"^" + extensionPrefix: {Description: "Ignored; a place for anchors."}}
+	allowFilesFrom(schema)
 	data, err := json.MarshalIndent(schema, "", "  ")
 	return append(data, '\n'), err
+}
+
+// allowFilesFrom adds the form of a service's file that the loader replaces with its text.
+func allowFilesFrom(schema *bind.Schema) {
+	files := schema.Definitions["scenarios.Service.partial"].Properties["files"]
+	files.AdditionalProperties = &bind.Schema{AnyOf: []*bind.Schema{files.AdditionalProperties, {
+		Type:          []string{"object"},
+		Properties:    map[string]*bind.Schema{"from": {Type: []string{"string"}, Description: "A file to copy, with its substitutions made."}},
+		Required:      []string{"from"},
+		MaxProperties: 1,
+	}}}
 }
 
 // checks describes the items of a phase's expect list.

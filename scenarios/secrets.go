@@ -125,7 +125,7 @@ func mayHoldSecrets(path []string) bool {
 		if under(path[min(2, len(path)):], "stub") {
 			return false
 		}
-	case "setup":
+	case "setup", "traffic":
 		if under(path, "capture") {
 			return false
 		}

@@ -15,12 +15,15 @@ type Service struct {
 	Name    string            `yaml:"-"`
 	Command Command           `yaml:"command" chaos:"required" doc:"A string runs in the shell, a list directly."`
 	Env     map[string]string `yaml:"env" doc:"Environment variables, added to those of chaos itself."`
+	// EnvFile is already merged into Env once loaded.
+	EnvFile []string `yaml:"env_file" chaos:"path" doc:"Files of NAME=value lines. Later ones win, and env wins over all."`
+	User    string   `yaml:"user" doc:"The user to run it as, where chaos runs as root."`
 	// Dir is absolute and never empty once loaded.
 	Dir          string            `yaml:"dir" chaos:"path" doc:"The working directory. The default is the file's folder."`
 	Ready        Ready             `yaml:"ready" doc:"A URL or a command that tells when the service can take traffic."`
 	ReadyTimeout time.Duration     `yaml:"ready_timeout" chaos:"positive" doc:"How long to wait for ready. The default is 30s."`
 	Stop         *Command          `yaml:"stop" doc:"A command that stops the service, as for docker compose."`
-	Files        map[string]string `yaml:"files" doc:"Files to write below ${run.dir} before it starts, by name."`
+	Files        map[string]string `yaml:"files" doc:"Files to write below ${run.dir} before it starts, by name: their text, or {from: PATH}."`
 }
 
 // validate refuses variables that no process could be given, and files outside the run's folder.

@@ -26,6 +26,8 @@ func (s SetupStep) validate() error {
 		return errors.New("a setup step needs exactly one of request and command")
 	case s.Command != nil && (len(s.Headers) > 0 || s.Body != "" || s.JSON != nil):
 		return errors.New("headers, body and json go only with request")
+	case s.Command != nil && s.Form != nil:
+		return errors.New("form goes only with request")
 	case s.Command == nil && s.Dir != "":
 		return errors.New("dir goes only with command")
 	}
@@ -37,18 +39,19 @@ func (s SetupStep) validate() error {
 	return s.check()
 }
 
-// Capture takes a value from a setup step's answer or output. With no field set it takes the whole text, trimmed.
+// Capture takes a value from a step's answer or output. With no field set it takes the whole text, trimmed.
 type Capture struct {
 	JSON   string `yaml:"json" chaos:"short" doc:"A dotted path into JSON, such as token or $.data.items.0.id."`
 	Header string `yaml:"header" doc:"The name of a response header."`
 	Cookie string `yaml:"cookie" doc:"The name of a cookie that the response sets."`
 	Regexp string `yaml:"regexp" doc:"A regular expression; its first group is taken, or else the whole match."`
+	Input  string `yaml:"input" doc:"The name of an input of an HTML form, such as a hidden token."`
 }
 
 // validate allows one source.
 func (c Capture) validate() error {
-	if count(c.JSON != "", c.Header != "", c.Cookie != "", c.Regexp != "") > 1 {
-		return errors.New("give only one of json, header, cookie and regexp")
+	if count(c.JSON != "", c.Header != "", c.Cookie != "", c.Regexp != "", c.Input != "") > 1 {
+		return errors.New("give only one of json, header, cookie, regexp and input")
 	}
 	if _, err := regexp.Compile(c.Regexp); err != nil {
 		return fmt.Errorf("regexp: %w", err)

@@ -12,12 +12,14 @@ import (
 // requestID is left in a scenario's texts, for the runner to replace in each request.
 const requestID = "${request.id}"
 
-// Traffic is a source of requests. Exactly one of Request, GRPC, Browser, Command and Observe is set.
+// Traffic is a source of requests. Exactly one of Request, Steps, GRPC, Browser, Command and Observe is set.
 // "${request.id}" is still in its texts.
 type Traffic struct {
 	Name string `yaml:"-"`
-	// Headers and JSON serve GRPC too, and Headers serve Browser.
+	// Headers and JSON serve GRPC too, and Headers serve Browser and each of the Steps.
 	HTTP    `yaml:",inline"`
+	Stream  *Stream  `yaml:"stream" doc:"Read the answer to request as a stream of events, which need not end."`
+	Steps   []Step   `yaml:"steps" doc:"A journey: requests that are sent one after another, with the cookies and captures of those before."`
 	GRPC    *GRPC    `yaml:"grpc" doc:"A unary gRPC method to call, with json as its message."`
 	Browser *Browser `yaml:"browser" doc:"A page to load in Chromium."`
 	Command *Command `yaml:"command" doc:"Your own test suite or load tool."`
@@ -34,14 +36,18 @@ type Traffic struct {
 // validate requires one source, and only the keys that it uses.
 func (t Traffic) validate() error {
 	switch {
-	case count(t.Request != nil, t.GRPC != nil, t.Browser != nil, t.Command != nil, t.Observe != "") != 1:
-		return errors.New("traffic needs exactly one of request, grpc, browser, command and observe")
+	case count(t.Request != nil, len(t.Steps) > 0, t.GRPC != nil, t.Browser != nil, t.Command != nil, t.Observe != "") != 1:
+		return errors.New("traffic needs exactly one of request, steps, grpc, browser, command and observe")
 	case t.Body != "" && t.Request == nil:
 		return errors.New("body goes only with request")
+	case t.Form != nil && t.Request == nil:
+		return errors.New("form goes only with request")
+	case t.Stream != nil && t.Request == nil:
+		return errors.New("stream goes only with request")
 	case t.JSON != nil && t.Request == nil && t.GRPC == nil:
 		return errors.New("json goes only with request or grpc")
 	case len(t.Headers) > 0 && (t.Command != nil || t.Observe != ""):
-		return errors.New("headers go only with request, grpc or browser")
+		return errors.New("headers go only with request, steps, grpc or browser")
 	case t.WaitFor != "" && t.Browser == nil:
 		return errors.New("wait_for goes only with browser")
 	case t.WaitFor != "" && t.Browser.WaitFor != "":
@@ -54,6 +60,11 @@ func (t Traffic) validate() error {
 		return errors.New("timeout does not go with observe, which sends nothing")
 	}
 	return t.check()
+}
+
+// Stream says when an answer that need not end counts as whole.
+type Stream struct {
+	Events int `yaml:"events" chaos:"short,required,positive" doc:"The request is answered once this many events have come."`
 }
 
 // GRPC is a unary gRPC request.
@@ -94,7 +105,8 @@ func (t *Traffic) fillDefaults() {
 	switch {
 	case t.Browser != nil:
 		t.Rate, t.Timeout, t.WaitFor = cmp.Or(t.Rate, 1), cmp.Or(t.Timeout, timeout), cmp.Or(t.WaitFor, t.Browser.WaitFor)
-	case t.Request != nil, t.GRPC != nil:
+	case t.Request != nil, t.GRPC != nil, t.Steps != nil:
 		t.Rate, t.Timeout = cmp.Or(t.Rate, 20), cmp.Or(t.Timeout, timeout)
+		t.fillStepDefaults()
 	}
 }

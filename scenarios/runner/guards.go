@@ -114,7 +114,9 @@ func judgeRequests(g scenarios.Guard, h *history.History) (breach string, err er
 	var seen, judged, bad int
 	// A request that ended within the window was due no more than its timeout before it.
 	reach := g.Window
+	watched := map[string]bool{}
 	for _, traffic := range h.Traffic {
+		watched[traffic.Name] = g.Traffic == traffic.Name || g.Traffic == traffic.Journey
 		reach = max(reach, g.Window+traffic.Timeout)
 	}
 	for _, r := range slices.Backward(h.Requests) {
@@ -122,7 +124,7 @@ func judgeRequests(g scenarios.Guard, h *history.History) (breach string, err er
 		if r.Due < h.Phases[0].Start || enough && r.Due < h.End-reach {
 			break
 		}
-		if g.Traffic != "" && r.Traffic != g.Traffic || r.Outcome == history.NotSent {
+		if g.Traffic != "" && r.Traffic != g.Traffic && !watched[r.Traffic] || r.Outcome == history.NotSent {
 			continue
 		}
 		seen++

@@ -13,8 +13,8 @@ type phaseState struct {
 	inPhase    atomic.Bool
 	phaseStart history.Time
 	undos      []undo
-	// ownRate means that the last phase set a rate of its own.
-	ownRate bool
+	// paced is the last phase, whose rate and only_step still hold.
+	paced scenarios.Phase
 }
 
 // Begin ends the running phase, and starts this one's faults and actions. It does not wait for the phase to pass.
@@ -43,12 +43,7 @@ func (s *Session) Begin(phase scenarios.Phase) error {
 	begun := history.Phase{Name: phase.Name, Span: history.Span{Start: s.phaseStart}, Planned: phase.For, Baseline: phase.Baseline, Unfinished: true}
 	s.recorder.Update(func(h *history.History) { h.Phases = append(h.Phases, begun) })
 	s.inPhase.Store(true)
-	if phase.Rate != 0 || s.ownRate {
-		for _, spec := range s.scenario.Traffic {
-			s.SetRate(spec.Name, rateIn(phase, spec))
-		}
-	}
-	s.ownRate = phase.Rate != 0
+	s.pace(phase)
 	if s.options.Progress != nil {
 		s.watchers.Go(func() { s.recorder.Inspect(s.options.Progress) })
 	}

@@ -49,6 +49,7 @@ func KillAll() { process.KillAll() }
 
 func (s *Session) play() {
 	s.reserveRecords()
+	s.prepareVisitors()
 	s.startTraffic()
 	s.sleep(s.scenario.Warmup)
 	for i, phase := range s.scenario.Phases {

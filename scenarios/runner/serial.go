@@ -60,6 +60,10 @@ func (s *Session) repeatPhase(phase scenarios.Phase, later []scenarios.Phase) {
 		return
 	}
 	run.Healthy = healthy
+	if err := s.Prepare(s.ctx, phase.OnlyStep, maxSerialRequests); err != nil {
+		run.Skipped = err.Error()
+		return
+	}
 
 	again := scenarios.Phase{Name: run.Name, Faults: slices.Clone(phase.Faults)}
 	for i := range again.Faults {

@@ -28,7 +28,7 @@ func (s *Session) newSerialSender(phase scenarios.Phase) *serialSender {
 	sender := &serialSender{session: s}
 	for _, spec := range s.scenario.Traffic {
 		if sentSingly(spec) {
-			sender.turns = append(sender.turns, turn{traffic: spec.Name, interval: time.Duration(float64(time.Second) / float64(rateIn(phase, spec)))})
+			sender.turns = append(sender.turns, turn{traffic: sentIn(phase, spec), interval: time.Duration(float64(time.Second) / float64(rateIn(phase, spec)))})
 		}
 	}
 	return sender

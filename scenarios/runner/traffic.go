@@ -23,6 +23,8 @@ func (s *Session) destination(t scenarios.Traffic) string {
 	switch {
 	case t.Request != nil:
 		address = traffic.Locate(address, t.Request.URL)
+	case t.Steps != nil:
+		address = traffic.Locate(address, t.Steps[0].Request.URL)
 	case t.Browser != nil:
 		address = traffic.Locate(address, t.Browser.URL)
 	case t.GRPC != nil && t.GRPC.Target != "":
@@ -36,20 +38,35 @@ func (s *Session) destination(t scenarios.Traffic) string {
 
 func (s *Session) prepareTraffic() error {
 	for position, spec := range s.scenario.Traffic {
-		described := history.Traffic{Name: spec.Name, Kind: history.ObservedTraffic, Request: "whatever passes " + spec.Observe}
 		if spec.Observe != "" {
 			s.recorder.Observe(spec.Observe, spec.Name)
-		} else {
-			source, err := traffic.New(s.ctx, spec, position, s.trafficEnvironment())
-			if err != nil {
-				return fmt.Errorf("traffic %s: %w", spec.Name, err)
-			}
-			s.atClose(source.Close)
-			s.sources[spec.Name], described = source, source.Description
+			s.describeTraffic(history.Traffic{Name: spec.Name, Kind: history.ObservedTraffic, Request: "whatever passes " + spec.Observe})
+			continue
 		}
-		s.recorder.Update(func(h *history.History) { h.Traffic = append(h.Traffic, described) })
+		source, err := traffic.New(s.ctx, spec, position, s.trafficEnvironment())
+		if err != nil {
+			return fmt.Errorf("traffic %s: %w", spec.Name, err)
+		}
+		s.addSource(source)
+		// A journey's requests are on record under the names of its steps.
+		if spec.Steps == nil {
+			s.describeTraffic(source.Description)
+		}
+		for _, step := range source.Steps(s.ctx, position) {
+			s.addSource(step)
+			s.describeTraffic(step.Description)
+		}
 	}
 	return nil
+}
+
+func (s *Session) addSource(source *traffic.Source) {
+	s.atClose(source.Close)
+	s.sources[source.Description.Name] = source
+}
+
+func (s *Session) describeTraffic(described history.Traffic) {
+	s.recorder.Update(func(h *history.History) { h.Traffic = append(h.Traffic, described) })
 }
 
 func (s *Session) startTraffic() {
@@ -69,6 +86,21 @@ func rateIn(phase scenarios.Phase, t scenarios.Traffic) scenarios.Rate {
 		return t.Rate
 	}
 	return phase.Rate
+}
+
+// pace sets the rates of a phase. It leaves alone those that neither it nor the phase before has a say in, since the
+// caller of a session may have set them.
+func (s *Session) pace(phase scenarios.Phase) {
+	for _, spec := range s.scenario.Traffic {
+		before, now := sentIn(s.paced, spec), sentIn(phase, spec)
+		if before != now {
+			s.SetRate(before, 0)
+		}
+		if before != now || phase.Rate != 0 || s.paced.Rate != 0 {
+			s.SetRate(now, rateIn(phase, spec))
+		}
+	}
+	s.paced = phase
 }
 
 // SetRate makes the named traffic flow at this rate; zero stops it. Observed traffic has no rate to set.

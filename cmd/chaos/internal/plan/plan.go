@@ -112,6 +112,14 @@ func traffic(t scenarios.Traffic) string {
 	switch {
 	case t.Request != nil:
 		text = t.Request.String()
+		if t.Stream != nil {
+			text += fmt.Sprintf(" up to event %d", t.Stream.Events)
+		}
+	case t.Steps != nil:
+		for _, step := range t.Steps {
+			text += ", then " + step.Request.String()
+		}
+		text = strings.TrimPrefix(text, ", then ")
 	case t.GRPC != nil:
 		text = "gRPC " + t.GRPC.Method + prefixed(" to ", t.GRPC.Target)
 	case t.Browser != nil:

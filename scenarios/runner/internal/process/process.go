@@ -26,6 +26,8 @@ type Spec struct {
 	Dir     string
 	// Env is added to the runner's environment.
 	Env map[string]string
+	// User is nil for the runner's own.
+	User *User
 	// Output gets both streams, unless Stdout is set.
 	Output, Stdout io.Writer
 	// Stage is when it is killed, if the runner dies.
@@ -84,6 +86,9 @@ func command(spec Spec) *exec.Cmd {
 	cmd := platformCommand(spec.Command)
 	cmd.Dir = spec.Dir
 	cmd.Env = cmd.Environ()
+	if spec.User != nil {
+		spec.User.become(cmd)
+	}
 	for name, value := range spec.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -23,11 +24,22 @@ func (r *Recorder) BeginRequest(traffic string, due history.Time) history.Reques
 	return r.addRequest(history.Request{Traffic: traffic, Due: due, Sent: r.Now(), Outcome: history.Pending})
 }
 
+// BeginStep is BeginRequest for a step of the journey that began with the request first. With 0, this is that request.
+func (r *Recorder) BeginStep(traffic string, due history.Time, first int) history.Request {
+	return r.addRequest(history.Request{Traffic: traffic, Journey: cmp.Or(first, ownID), Due: due, Sent: r.Now(), Outcome: history.Pending})
+}
+
+// ownID stands for a request's ID until it has one.
+const ownID = -1
+
 func (r *Recorder) addRequest(request history.Request) history.Request {
 	r.queueMu.Lock()
 	defer r.queueMu.Unlock()
 	r.requests++
 	request.ID = r.requests
+	if request.Journey == ownID {
+		request.Journey = request.ID
+	}
 	r.enqueue(func(h *history.History) { h.Requests = append(h.Requests, request) })
 	return request
 }
@@ -54,9 +66,9 @@ func (r *Recorder) EndRequest(request history.Request, response history.Response
 }
 
 type responseKey struct {
-	status                int
-	grpc, head, body, err string
-	partial, headerLost   bool
+	status                            int
+	grpc, head, body, err, uncaptured string
+	partial, headerLost               bool
 }
 
 // responseStore keeps one copy of each distinct response, within the budgets.
@@ -77,7 +89,7 @@ func (s *responseStore) share(response history.Response, head string) *history.R
 	if response.Error, kept = s.shareText(response.Error); !kept {
 		response.Error = "(not kept)"
 	}
-	key := responseKey{response.Status, response.GRPC, head, response.Body, response.Error, response.Partial, response.HeaderLost}
+	key := responseKey{response.Status, response.GRPC, head, response.Body, response.Error, response.Uncaptured, response.Partial, response.HeaderLost}
 	if s.known[key] == nil && s.headerBytes > headerBudget {
 		key.head, key.headerLost, response.HeaderLost = "", true, true
 	}

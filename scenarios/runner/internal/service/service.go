@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +38,8 @@ type Options struct {
 type Service struct {
 	spec    scenarios.Service
 	options Options
+	// user is nil for the runner's own.
+	user    *process.User
 	current *instance
 }
 
@@ -64,15 +64,20 @@ func (s *Service) Start(ctx context.Context) error {
 	if s.current != nil {
 		return errors.New("it is already running")
 	}
-	if err := s.writeFiles(); err != nil {
+	var err error
+	s.user, err = process.FindUser(s.spec.User)
+	if err != nil {
+		return err
+	}
+	if err := s.prepareRunDir(); err != nil {
 		return err
 	}
 	started := &instance{dead: make(chan struct{})}
 	spec := s.command(s.spec.Command)
 	spec.Stage = process.StopServices
 	spec.Output = io.MultiWriter(&started.output, &lineSplitter{line: s.options.Line})
-	var err error
-	if started.process, err = process.Start(spec); err != nil {
+	started.process, err = process.Start(spec)
+	if err != nil {
 		return err
 	}
 	s.current = started
@@ -92,20 +97,7 @@ func (s *Service) Start(ctx context.Context) error {
 }
 
 func (s *Service) command(c scenarios.Command) process.Spec {
-	return process.Spec{Command: c, Dir: s.spec.Dir, Env: s.spec.Env}
-}
-
-func (s *Service) writeFiles() error {
-	for name, text := range s.spec.Files {
-		path := filepath.Join(s.options.RunDir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
+	return process.Spec{Command: c, Dir: s.spec.Dir, Env: s.spec.Env, User: s.user}
 }
 
 func (s *Service) watch(started *instance) {

@@ -16,12 +16,36 @@ type httpSender struct {
 	headers               map[string]string
 	contentType           string
 	pool                  *connPool
+	// events is how many events make an answer whole. With 0 it is read to its end.
+	events int
+	// cookies is nil outside of a journey.
+	cookies http.CookieJar
 }
 
-func newHTTPSender(spec scenarios.HTTP, env Environment) (*httpSender, error) {
-	s := &httpSender{method: spec.Request.Method, address: env.Direct(Locate(env.Target, spec.Request.URL)), body: spec.Body, headers: spec.Headers}
-	if spec.JSON != nil {
+// describeRequest returns a sender that still lacks its pool.
+func describeRequest(spec scenarios.HTTP, address string) *httpSender {
+	s := &httpSender{method: spec.Request.Method, address: address, body: spec.Body, headers: spec.Headers}
+	switch {
+	case spec.JSON != nil:
 		s.body, s.contentType = string(spec.JSON), "application/json"
+	case spec.Form != nil:
+		s.body, s.contentType = encodeForm(spec.Form), "application/x-www-form-urlencoded"
+	}
+	return s
+}
+
+func encodeForm(fields map[string]string) string {
+	form := url.Values{}
+	for name, value := range fields {
+		form.Set(name, value)
+	}
+	return strings.ReplaceAll(form.Encode(), url.QueryEscape(history.RequestIDText), history.RequestIDText)
+}
+
+func newHTTPSender(spec scenarios.HTTP, stream *scenarios.Stream, env Environment) (*httpSender, error) {
+	s := describeRequest(spec, env.Direct(Locate(env.Target, spec.Request.URL)))
+	if stream != nil {
+		s.events = stream.Events
 	}
 	place, err := url.Parse(identity{}.fill(s.address))
 	if err != nil {
@@ -33,7 +57,7 @@ func newHTTPSender(spec scenarios.HTTP, env Environment) (*httpSender, error) {
 
 // Once sends a request that is not traffic, such as a login, and returns the answer unmasked.
 func Once(ctx context.Context, spec scenarios.HTTP, env Environment) (history.Response, error) {
-	sender, err := newHTTPSender(spec, env)
+	sender, err := newHTTPSender(spec, nil, env)
 	if err != nil {
 		return history.Response{}, err
 	}
@@ -57,6 +81,9 @@ func (s *httpSender) request(ctx context.Context, as identity) (*http.Request, e
 	}
 	setDefault("Content-Type", s.contentType)
 	setDefault("User-Agent", "chaos")
+	if s.events > 0 {
+		setDefault("Accept", eventStream+", */*;q=0.5")
+	}
 	if host := request.Header.Get("Host"); host != "" {
 		request.Host = host
 	}
@@ -64,7 +91,17 @@ func (s *httpSender) request(ctx context.Context, as identity) (*http.Request, e
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
+	if s.cookies != nil {
+		for _, cookie := range s.cookies.Cookies(cookieURL(request)) {
+			request.AddCookie(cookie)
+		}
+	}
 	return request, nil
+}
+
+// cookieURL has the host that the server was asked for, which a Host header may set apart from its address.
+func cookieURL(request *http.Request) *url.URL {
+	return &url.URL{Scheme: request.URL.Scheme, Host: request.Host, Path: request.URL.Path}
 }
 
 func (s *httpSender) send(ctx context.Context, as identity, clock stopwatch) (history.Response, error) {
@@ -82,6 +119,15 @@ func (s *httpSender) send(ctx context.Context, as identity, clock stopwatch) (hi
 		return history.Response{}, err
 	}
 	response := history.Response{Status: answer.StatusCode, Header: answer.Header}
+	if s.cookies != nil {
+		s.cookies.SetCookies(cookieURL(request), answer.Cookies())
+	}
+	if s.events > 0 && answer.StatusCode < http.StatusMultipleChoices {
+		defer conn.Close()
+		response.Body, err = readEvents(answer, s.events)
+		clock.arrived()
+		return response, err
+	}
 	response.Body, response.Partial, err = readBody(answer, clock.arrived)
 	// The body needs no Close: it was read to its end, or else its connection is closed.
 	if err != nil || answer.Close || !conn.finish() {

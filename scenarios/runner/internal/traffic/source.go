@@ -61,6 +61,8 @@ type sender interface {
 	close()
 }
 
+type sendFunc func(context.Context, identity, stopwatch) (history.Response, error)
+
 // stopwatch lets a sender keep its own work before and after a request out of the target's time.
 type stopwatch struct {
 	recorder *record.Recorder
@@ -78,23 +80,37 @@ type notSent struct{ error }
 // Source is one traffic of a scenario.
 type Source struct {
 	Description history.Traffic
-	sender      sender
-	recorder    *record.Recorder
+	// One of sender and journey is set.
+	sender  sender
+	journey *journey
+	// from is the step of the journey that the source is for, and stop the one before which it stops.
+	from, stop int
+	recorder   *record.Recorder
 	// ctx ends when the requests in flight are given up.
 	ctx      context.Context
 	abandon  context.CancelFunc
 	inFlight atomic.Int64
 	requests sync.WaitGroup
 	pacer    *pacer
-	work     chan history.Request
+	work     chan task
 	stopped  sync.Once
+}
+
+// task is a request that is on record and about to be sent.
+type task struct {
+	request history.Request
+	// visitor is nil outside of a journey.
+	visitor *visitor
 }
 
 // New prepares traffic that the runner sends itself. position sets its schedule apart from other traffic's.
 func New(ctx context.Context, spec scenarios.Traffic, position int, env Environment) (*Source, error) {
-	s := &Source{recorder: env.Recorder, work: make(chan history.Request), Description: history.Traffic{Name: spec.Name, Timeout: spec.Timeout}}
+	s := &Source{recorder: env.Recorder, Description: history.Traffic{Name: spec.Name, Timeout: spec.Timeout}}
 	var err error
 	switch d := &s.Description; {
+	case spec.Steps != nil:
+		s.stop = len(spec.Steps)
+		s.journey, err = newJourney(spec, env)
 	case spec.GRPC != nil:
 		d.Kind, d.Request = history.GRPCTraffic, spec.GRPC.Method
 		s.sender, err = newGRPCSender(ctx, spec, env)
@@ -106,15 +122,20 @@ func New(ctx context.Context, spec scenarios.Traffic, position int, env Environm
 		s.sender = commandSender{spec: spec, target: env.Direct(env.Target)}
 	default:
 		d.Kind, d.Request = history.HTTPTraffic, spec.Request.String()
-		s.sender, err = newHTTPSender(spec.HTTP, env)
+		s.sender, err = newHTTPSender(spec.HTTP, spec.Stream, env)
 	}
 	if err != nil {
 		return nil, err
 	}
 	s.Description.Request = env.Recorder.Redact(s.Description.Request)
+	return s.start(ctx, position), nil
+}
+
+func (s *Source) start(ctx context.Context, position int) *Source {
+	s.work = make(chan task)
 	s.ctx, s.abandon = context.WithCancel(context.WithoutCancel(ctx))
 	s.pacer = startPacer(position, s.launch)
-	return s, nil
+	return s
 }
 
 // SetRate makes requests due at this rate, whatever becomes of earlier ones. Zero stops them.
@@ -137,18 +158,33 @@ func (s *Source) Repeat(ctx context.Context) {
 
 // launch gives a request to an idle worker, or else to a new one, since a new goroutine must first grow its stack.
 func (s *Source) launch(due time.Time) {
-	request := s.recorder.BeginRequest(s.Description.Name, s.recorder.At(due))
+	next := s.begin(s.recorder.At(due))
 	select {
-	case s.work <- request:
+	case s.work <- next:
 	default:
-		s.requests.Go(func() { s.workFrom(request) })
+		s.requests.Go(func() { s.workFrom(next) })
 	}
 }
 
-func (s *Source) workFrom(request history.Request) {
-	for more := true; more; request, more = <-s.work {
-		s.send(s.ctx, request)
+func (s *Source) workFrom(next task) {
+	for more := true; more; next, more = <-s.work {
+		s.perform(s.ctx, next)
 	}
+}
+
+func (s *Source) begin(due history.Time) task {
+	if s.journey == nil {
+		return task{request: s.recorder.BeginRequest(s.Description.Name, due)}
+	}
+	v := s.journey.visitorFor(s.from)
+	return task{request: v.begin(due), visitor: v}
+}
+
+func (s *Source) perform(ctx context.Context, t task) history.Request {
+	if t.visitor != nil {
+		return s.walk(ctx, t.visitor, t.request, s.stop)
+	}
+	return s.send(ctx, t.request, s.sender.send, s.Description.Timeout)
 }
 
 func (s *Source) stopSchedule() {
@@ -158,18 +194,18 @@ func (s *Source) stopSchedule() {
 	})
 }
 
-// Send sends one request now and returns its record once it has ended.
+// Send sends one request now and returns its record once it has ended. Of a journey, that is the last step sent.
 func (s *Source) Send(ctx context.Context) history.Request {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	return s.send(ctx, s.recorder.BeginRequest(s.Description.Name, s.recorder.Now()))
+	return s.perform(ctx, s.begin(s.recorder.Now()))
 }
 
-func (s *Source) send(run context.Context, request history.Request) history.Request {
+func (s *Source) send(run context.Context, request history.Request, send sendFunc, timeout time.Duration) history.Request {
 	request.Sent = s.recorder.Now()
 	ctx := run
-	if timeout := s.Description.Timeout; timeout > 0 {
+	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(run, timeout)
 		defer cancel()
@@ -181,7 +217,7 @@ func (s *Source) send(run context.Context, request history.Request) history.Requ
 		err = notSent{fmt.Errorf("%d requests were already in flight; lower the rate or the timeout", maxInFlight)}
 	} else {
 		as := identity{id: s.recorder.RequestID(request.ID), traceparent: s.recorder.Traceparent(request.ID)}
-		response, err = s.sender.send(ctx, as, stopwatch{s.recorder, &request})
+		response, err = send(ctx, as, stopwatch{s.recorder, &request})
 	}
 	if err != nil && run.Err() != nil {
 		request.End = 0
@@ -190,11 +226,14 @@ func (s *Source) send(run context.Context, request history.Request) history.Requ
 	if request.End == 0 {
 		request.End = s.recorder.Now()
 	}
-	request.Outcome, response.Error = s.outcome(ctx, err)
+	request.Outcome, response.Error = outcome(ctx, err, timeout)
+	if request.Outcome == history.TimedOut && mediaType(response.Header) == eventStream {
+		response.Error += "; it is an event stream, and `stream: {events: N}` says how many events to wait for"
+	}
 	return s.recorder.EndRequest(request, response)
 }
 
-func (s *Source) outcome(ctx context.Context, err error) (history.Outcome, string) {
+func outcome(ctx context.Context, err error, timeout time.Duration) (history.Outcome, string) {
 	_, ours := errors.AsType[notSent](err)
 	switch {
 	case err == nil:
@@ -206,7 +245,7 @@ func (s *Source) outcome(ctx context.Context, err error) (history.Outcome, strin
 	case errors.Is(err, syscall.EADDRNOTAVAIL):
 		return history.NotSent, "chaos ran out of local ports; lower the rate"
 	case ctx.Err() != nil, errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
-		return history.TimedOut, fmt.Sprintf("no whole answer within the traffic's timeout of %v", s.Description.Timeout)
+		return history.TimedOut, fmt.Sprintf("no whole answer within the traffic's timeout of %v", timeout)
 	}
 	return history.Failed, describe(err)
 }
@@ -237,7 +276,11 @@ func (s *Source) Close() {
 	s.stopSchedule()
 	s.abandon()
 	s.requests.Wait()
-	s.sender.close()
+	if s.journey != nil {
+		s.journey.close()
+	} else {
+		s.sender.close()
+	}
 }
 
 // Locate is the URL of a path on the target. A whole URL stays as it is.
