@@ -1,110 +1,73 @@
 //go:build linux
 
 // Command proxy measures faultproxy beside Toxiproxy, HAProxy, nginx and httputil.ReverseProxy, and prints a
-// Markdown table. It needs Linux, go, wrk, haproxy and nginx, and a limit of 12,000 open files.
+// Markdown table. It needs Linux, go, openssl, wrk, h2load, haproxy and nginx, and a limit of 12,000 open files.
 package main
 
 import (
-	"context"
-	"errors"
 	"flag"
-	"fmt"
 	"log"
 	"os"
-	"os/signal"
-	"regexp"
-	"slices"
-	"syscall"
 	"time"
+
+	"github.com/chaos/chaos/examples/bench/internal/harness"
+	"github.com/chaos/chaos/faultproxy"
 )
 
-type options struct {
-	rounds      int
-	duration    time.Duration
-	connections int
-	only        *regexp.Regexp
-}
+var connections = flag.Uint("connections", 5000, "how many idle connections to hold")
 
 func main() {
-	log.SetFlags(0)
-	if len(os.Args) == 6 && os.Args[1] == serveCommand {
-		log.Fatal(serve(os.Args[2], os.Args[3], os.Args[4], os.Args[5]))
+	if len(os.Args) == 4 && os.Args[1] == reverseProxyCommand {
+		log.Fatal(serveReverseProxy(os.Args[2], os.Args[3]))
 	}
-	o := options{only: regexp.MustCompile("")}
-	flag.IntVar(&o.rounds, "rounds", 5, "how many times to measure each proxy")
-	flag.DurationVar(&o.duration, "duration", 3*time.Second, "the length of one timing, in whole seconds")
-	flag.IntVar(&o.connections, "connections", 5000, "how many idle connections to hold")
-	flag.Func("only", "take only the measures that match this `regexp`", func(text string) (err error) {
-		o.only, err = regexp.Compile(text)
-		return err
-	})
-	flag.Parse()
-	if err := run(o); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func run(o options) error {
-	if o.rounds < 1 || o.connections < 1 || o.duration < time.Second {
-		return errors.New("rounds and connections must be 1 or more, and duration 1s or more")
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	dir, err := os.MkdirTemp("", "proxy-bench")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	b := &bench{options: o, ctx: ctx, dir: dir}
-	if err := b.buildToxiproxy(); err != nil {
-		return err
-	}
-	table := "| Measure | faultproxy | Peer | Ratio | Goal |\n|---|---|---|---|---|\n"
-	for _, m := range measures {
-		if !slices.ContainsFunc(m.rows, func(r row) bool { return o.only.MatchString(r.name) }) {
-			continue
-		}
-		log.Printf("measuring %s", m.rows[0].name)
-		results, err := b.take(m)
+	harness.Main(func(b *harness.Bench) ([]harness.Measure, error) {
+		toxiproxy, err := buildToxiproxy(b)
 		if err != nil {
-			return fmt.Errorf("%s: %w", m.rows[0].name, err)
+			return nil, err
 		}
-		for i, r := range m.rows {
-			table += r.format(m.peers, results[i])
-		}
-	}
-	fmt.Print(table)
-	return nil
+		pem, err := makeCertificate(b)
+		return append(tcpMeasures(toxiproxy), httpMeasures(pem)...), err
+	})
 }
 
-// take returns, for each row, each proxy's value in each round. Every timing gets a fresh process, and the order rotates.
-func (b *bench) take(m measure) ([]samples, error) {
-	upstream, stopUpstream, err := m.upstream(b)
-	if err != nil {
-		return nil, err
+type programs = []harness.Program
+
+func tcpMeasures(toxiproxy harness.Program) []harness.Measure {
+	ours := harness.Faultproxy("faultproxy", "tcp", nil)
+	both, one := programs{toxiproxy, haproxy("tcp", "", "")}, programs{toxiproxy}
+	return []harness.Measure{
+		{Upstream: origin("").AsUpstream, Ours: ours, Peers: both, Take: wrk("http").Take, Rows: requestRows("TCP")},
+		{Upstream: serving(flood), Ours: ours, Peers: both, Take: bulk(0), Rows: []harness.Row{{Name: "TCP, bulk", Unit: " MB/s"}}},
+		{Upstream: serving(flood), Ours: ours, Peers: one, Take: bulk(100 * time.Millisecond), Rows: []harness.Row{
+			{Name: "TCP, bulk under 100 ms of latency", Unit: " MB/s"},
+		}},
+		{Upstream: serving(echo), Ours: ours, Peers: one, Take: idle, Rows: []harness.Row{
+			{Name: "Memory per idle connection", Unit: " KiB", Decimals: 1},
+			{Name: "A fault change with those connections", Unit: " ms", Decimals: 2},
+		}},
+		{Upstream: serving(echo), Ours: ours, Peers: one, Take: latencyError, Rows: []harness.Row{
+			{Name: "Median error of 20 ms of latency", Unit: " µs"},
+		}},
+		{Upstream: serving(flood), Ours: ours, Peers: one, Take: bandwidthError, Rows: []harness.Row{
+			{Name: "Error of 1 MB/s of bandwidth", Unit: "%", Decimals: 3},
+		}},
 	}
-	defer stopUpstream()
-	results := make([]samples, len(m.rows))
-	for i := range results {
-		results[i] = samples{}
+}
+
+// httpMeasures takes the file that holds the proxies' certificate and key.
+func httpMeasures(pem string) []harness.Measure {
+	secure := harness.Faultproxy("faultproxy", "http", &faultproxy.TLS{Cert: pem, Key: pem})
+	securePeers := programs{nginx("ssl http2", pem), haproxy("http", "ssl crt "+pem+" alpn h2,http/1.1", "")}
+	return []harness.Measure{
+		{
+			Upstream: origin("").AsUpstream, Take: wrk("http").Take, Rows: requestRows("HTTP/1.1"),
+			Ours: harness.Faultproxy("faultproxy", "http", nil), Peers: programs{nginx("", pem), haproxy("http", "", ""), reverseProxy},
+		},
+		{Upstream: origin("").AsUpstream, Take: wrk("https").Take, Rows: requestRows("HTTP/1.1 with TLS"), Ours: secure, Peers: securePeers},
+		{Upstream: origin("").AsUpstream, Take: h2load("https").Take, Rows: requestRows("HTTP/2 with TLS"), Ours: secure, Peers: securePeers},
+		{
+			Upstream: origin("http2").AsUpstream, Take: h2load("http").Take, Rows: requestRows("HTTP/2 on both sides"),
+			Ours: harness.Faultproxy("faultproxy", "h2c", nil), Peers: programs{haproxy("http", "proto h2", "proto h2")},
+		},
 	}
-	subjects := append([]subject{ours}, m.peers...)
-	for round := range b.rounds {
-		for turn := range subjects {
-			who := subjects[(round+turn)%len(subjects)]
-			proxy, err := b.start(who, m.scheme, upstream)
-			if err != nil {
-				return nil, err
-			}
-			values, err := m.take(b, proxy)
-			proxy.stop()
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", who, err)
-			}
-			for i, value := range values {
-				results[i][who] = append(results[i][who], value)
-			}
-		}
-	}
-	return results, nil
 }

@@ -1,6 +1,6 @@
 //go:build linux
 
-package main
+package harness
 
 import (
 	"fmt"
@@ -20,13 +20,14 @@ const (
 	tick        = 10 * time.Millisecond
 )
 
-type usage struct {
-	cpu time.Duration
-	rss int
+// Usage is the processor time so far, and the resident memory in bytes.
+type Usage struct {
+	CPU time.Duration
+	RSS int
 }
 
-// usage adds up the process and its children, such as nginx's workers.
-func (p *process) usage() (total usage) {
+// Usage adds up the process and its children, such as nginx's workers.
+func (p *Process) Usage() (total Usage) {
 	files, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is valid
 	for _, file := range files {
 		data, err := os.ReadFile(file)
@@ -39,8 +40,8 @@ func (p *process) usage() (total usage) {
 			return n
 		}
 		if file == fmt.Sprintf("/proc/%d/stat", p.pid) || number(parentField) == p.pid {
-			total.cpu += time.Duration(number(userField)+number(systemField)) * tick
-			total.rss += number(rssField) * os.Getpagesize()
+			total.CPU += time.Duration(number(userField)+number(systemField)) * tick
+			total.RSS += number(rssField) * os.Getpagesize()
 		}
 	}
 	return total
