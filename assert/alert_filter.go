@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // Alerts selects the alerts that a check looks at.
@@ -150,24 +150,24 @@ func firingAt(h *history.History, sightings []int, t history.Time) []int {
 func arrival(alert *history.Alert) string {
 	switch alert.Stage {
 	case history.Delivered:
-		return "was delivered to " + say.Quote(alert.Receiver)
+		return "was delivered to " + format.Quote(alert.Receiver)
 	case history.Routed:
-		return "was routed to " + say.Quote(alert.Receiver)
+		return "was routed to " + format.Quote(alert.Receiver)
 	}
 	return "was firing in Prometheus"
 }
 
-func (q *inquiry) citeAlert(i int) {
-	q.cite(&q.evidence.Alerts, i, timeline.Span{From: q.Alerts[i].At, To: q.Alerts[i].At})
+func (ev *evaluation) citeAlert(i int) {
+	ev.cite(&ev.evidence.Alerts, i, facts.Span{From: ev.Alerts[i].At, To: ev.Alerts[i].At})
 }
 
 // sourceOf names the API that shows a stage.
 var sourceOf = map[history.AlertStage]string{history.Evaluated: "prometheus", history.Routed: "alertmanager"}
 
 // watched reports whether an API answered throughout the span, but for a poll at either end.
-func (q *inquiry) watched(source string, s timeline.Span) bool {
+func (ev *evaluation) watched(source string, s facts.Span) bool {
 	poll := min(time.Second, s.Length()/2)
-	return slices.ContainsFunc(q.AlertSources, func(known history.AlertSource) bool {
+	return slices.ContainsFunc(ev.AlertSources, func(known history.AlertSource) bool {
 		return known.Name == source && slices.ContainsFunc(known.Answered, func(answered history.Span) bool {
 			return answered.Start <= s.From+poll && answered.End >= s.To-poll
 		})
@@ -175,30 +175,30 @@ func (q *inquiry) watched(source string, s timeline.Span) bool {
 }
 
 // unreadable objects if an alert at the stage could have gone unnoticed in the span.
-func (a *Alerts) unreadable(q *inquiry, s timeline.Span) finding {
-	api := sourceOf[a.stage(q.History)]
+func (a *Alerts) unreadable(ev *evaluation, s facts.Span) finding {
+	api := sourceOf[a.stage(ev.History)]
 	configured := false
-	for _, source := range q.AlertSources {
+	for _, source := range ev.AlertSources {
 		configured = configured || source.Name == api
 		errs := slices.DeleteFunc(slices.Clone(source.Errors), func(e history.SourceError) bool { return source.Name == "receiver" && (e.Refused || !s.Has(e.At)) })
 		switch {
 		case source.Name == "receiver" && len(errs) > 0:
-			return unsure("The alert receiver got a delivery that it could not read, which may have been this alert: %s", errs[0].Error)
-		case source.Name != api || q.watched(api, s):
+			return inconclusive("The alert receiver got a delivery that it could not read, which may have been this alert: %s", errs[0].Error)
+		case source.Name != api || ev.watched(api, s):
 		case len(errs) > 0:
-			return unsure("%s could not be read throughout the phase: %s", api, errs[len(errs)-1].Error)
+			return inconclusive("%s could not be read throughout the phase: %s", api, errs[len(errs)-1].Error)
 		default:
-			return unsure("%s did not answer throughout the phase.", api)
+			return inconclusive("%s did not answer throughout the phase.", api)
 		}
 	}
 	if a.Stage != "" && api != "" && !configured {
-		return unsure("The stage %s is read from %s. Give its URL under the top-level alerts key.", a.Stage, api)
+		return inconclusive("The stage %s is read from %s. Give its URL under the top-level alerts key.", a.Stage, api)
 	}
 	return finding{}
 }
 
 // refusal tells of a delivery in the span that the real service would have turned away, or is empty.
-func refusal(h *history.History, s timeline.Span) string {
+func refusal(h *history.History, s facts.Span) string {
 	for _, source := range h.AlertSources {
 		for _, e := range source.Errors {
 			if e.Refused && s.Has(e.At) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // AlertFires holds when an alert that was not firing in the baseline reaches its receiver in time.
@@ -21,18 +21,18 @@ func (*AlertFires) name() string { return "alert_fires" }
 
 // alreadyFiring returns a sighting that shows the alert to have been firing in the baseline, or -1. For a check in
 // the baseline itself, that is before its phase.
-func (q *inquiry) alreadyFiring(sightings []int) int {
-	quiet := timeline.Span{From: q.Baseline.From, To: q.span.From}
-	if !q.phase.Baseline {
-		quiet.To = min(quiet.To, q.FirstDisturbance())
+func (ev *evaluation) alreadyFiring(sightings []int) int {
+	quiet := facts.Span{From: ev.Baseline.From, To: ev.span.From}
+	if !ev.phase.Baseline {
+		quiet.To = min(quiet.To, ev.FirstDisturbance())
 	}
-	if early := firingAt(q.History, sightings, quiet.From); len(early) > 0 {
+	if early := firingAt(ev.History, sightings, quiet.From); len(early) > 0 {
 		return early[0]
 	}
 	for _, i := range sightings {
-		alert := &q.Alerts[i]
+		alert := &ev.Alerts[i]
 		// The source's clock may be a little off.
-		began := alert.Since != 0 && alert.Since < quiet.To-time.Second && alert.At >= quiet.From && alert.At <= q.span.To
+		began := alert.Since != 0 && alert.Since < quiet.To-time.Second && alert.At >= quiet.From && alert.At <= ev.span.To
 		if (quiet.Has(alert.At) || began) && (alert.State == history.AlertFiring || alert.State == history.AlertSuppressed) {
 			return i
 		}
@@ -41,86 +41,86 @@ func (q *inquiry) alreadyFiring(sightings []int) int {
 }
 
 // conditionsBegan is the start of the first phase from which the faults have been as they are now.
-func (q *inquiry) conditionsBegan() history.Time {
-	first := q.index
-	for first > 0 && q.Carries(first-1) {
+func (ev *evaluation) conditionsBegan() history.Time {
+	first := ev.index
+	for first > 0 && ev.ConditionsContinue(first-1) {
 		first--
 	}
-	return min(q.Phases[first].Start, q.span.From)
+	return min(ev.Phases[first].Start, ev.span.From)
 }
 
-func (c *AlertFires) judge(q *inquiry) finding {
-	sightings, deadline := c.sightings(q.History), q.deadline(c.Within)
-	if i := q.alreadyFiring(sightings); i >= 0 {
-		q.citeAlert(i)
-		return unsure("%s was already firing in the baseline, so it says nothing about this phase. Let it resolve first, for example with warmup.", c.title())
+func (c *AlertFires) judge(ev *evaluation) finding {
+	sightings, deadline := c.sightings(ev.History), ev.deadline(c.Within)
+	if i := ev.alreadyFiring(sightings); i >= 0 {
+		ev.citeAlert(i)
+		return inconclusive("%s was already firing in the baseline, so it says nothing about this phase. Let it resolve first, for example with warmup.", c.title())
 	}
-	counted := c.counted(q.History, sightings)
-	firing := func(i int) bool { return q.Alerts[i].State == history.AlertFiring }
-	earlier := slices.DeleteFunc(firingAt(q.History, counted, q.window.From), func(i int) bool { return !firing(i) })
-	if i := slices.IndexFunc(earlier, func(i int) bool { return q.Alerts[i].At >= q.conditionsBegan() }); i >= 0 {
-		return c.fired(q, earlier[i], deadline)
+	counted := c.counted(ev.History, sightings)
+	firing := func(i int) bool { return ev.Alerts[i].State == history.AlertFiring }
+	earlier := slices.DeleteFunc(firingAt(ev.History, counted, ev.window.From), func(i int) bool { return !firing(i) })
+	if i := slices.IndexFunc(earlier, func(i int) bool { return ev.Alerts[i].At >= ev.conditionsBegan() }); i >= 0 {
+		return c.fired(ev, earlier[i], deadline)
 	}
-	fresh := slices.IndexFunc(counted, func(i int) bool { return firing(i) && q.Alerts[i].At >= q.window.From })
+	fresh := slices.IndexFunc(counted, func(i int) bool { return firing(i) && ev.Alerts[i].At >= ev.window.From })
 	switch {
-	case fresh >= 0 && q.Alerts[counted[fresh]].At <= deadline:
-		return c.fired(q, counted[fresh], deadline)
+	case fresh >= 0 && ev.Alerts[counted[fresh]].At <= deadline:
+		return c.fired(ev, counted[fresh], deadline)
 	case len(earlier) > 0:
-		q.citeAlert(earlier[0])
-		return unsure("%s was still firing from an earlier phase, so it says nothing about this one. Put a phase between them in which it can resolve.", c.title())
-	case fresh >= 0 && q.Alerts[counted[fresh]].At <= max(q.change, deadline+time.Second):
-		return c.fired(q, counted[fresh], deadline)
+		ev.citeAlert(earlier[0])
+		return inconclusive("%s was still firing from an earlier phase, so it says nothing about this one. Put a phase between them in which it can resolve.", c.title())
+	case fresh >= 0 && ev.Alerts[counted[fresh]].At <= max(ev.conditionsEnd, deadline+time.Second):
+		return c.fired(ev, counted[fresh], deadline)
 	}
-	q.count("sightings", len(sightings))
-	watched := timeline.Span{From: q.window.From, To: min(deadline, q.End)}
-	if objection := cmp.Or(c.unreadable(q, watched), c.unnamed(q, watched, sightings)); objection.decided() {
+	ev.count("sightings", len(sightings))
+	watched := facts.Span{From: ev.window.From, To: min(deadline, ev.End)}
+	if objection := cmp.Or(c.unreadable(ev, watched), c.unnamed(ev, watched, sightings)); objection.decided() {
 		return objection
 	}
 	goal := "fire"
 	if c.Receiver != "" {
-		goal = "reach " + say.Quote(c.Receiver)
+		goal = "reach " + format.Quote(c.Receiver)
 	}
-	return q.missed(deadline, "%s did not %s within %s. %s", c.title(), goal, q.since(deadline), cmp.Or(refusal(q.History, watched), c.instead(q, sightings)))
+	return ev.missed(deadline, "%s did not %s within %s. %s", c.title(), goal, ev.since(deadline), cmp.Or(refusal(ev.History, watched), c.instead(ev, sightings)))
 }
 
-func (c *AlertFires) fired(q *inquiry, i int, deadline history.Time) finding {
-	alert := &q.Alerts[i]
-	q.citeAlert(i)
-	q.measureTime("fired_after", max(0, alert.At-q.span.From))
+func (c *AlertFires) fired(ev *evaluation, i int, deadline history.Time) finding {
+	alert := &ev.Alerts[i]
+	ev.citeAlert(i)
+	ev.measureTime("fired_after", max(0, alert.At-ev.span.From))
 	switch {
 	case alert.At > deadline:
-		return q.late(alert.At, deadline, "%s %s after %s, but should have within %s. The intervals of scraping and evaluation, the rule's for and group_wait add up.",
-			c.title(), arrival(alert), q.since(alert.At), q.since(deadline))
-	case alert.At < q.span.From:
-		return pass("%s %s under the same faults, %s before this phase, and was still firing.", c.title(), arrival(alert), say.Time(q.span.From-alert.At))
+		return ev.late(alert.At, deadline, "%s %s after %s, but should have within %s. The intervals of scraping and evaluation, the rule's for and group_wait add up.",
+			c.title(), arrival(alert), ev.since(alert.At), ev.since(deadline))
+	case alert.At < ev.span.From:
+		return pass("%s %s under the same faults, %s before this phase, and was still firing.", c.title(), arrival(alert), format.Duration(ev.span.From-alert.At))
 	}
-	return pass("%s %s after %s.", c.title(), arrival(alert), q.since(alert.At))
+	return pass("%s %s after %s.", c.title(), arrival(alert), ev.since(alert.At))
 }
 
 // instead tells what became of the alert, or which others came.
-func (c *AlertFires) instead(q *inquiry, sightings []int) string {
+func (c *AlertFires) instead(ev *evaluation, sightings []int) string {
 	var elsewhere, others []string
 	seen := map[history.AlertState]*history.Alert{}
 	for _, i := range sightings {
-		alert := &q.Alerts[i]
-		if alert.At < q.span.From || alert.State == history.AlertResolved {
+		alert := &ev.Alerts[i]
+		if alert.At < ev.span.From || alert.State == history.AlertResolved {
 			continue
 		}
-		q.citeAlert(i)
+		ev.citeAlert(i)
 		if old := seen[alert.State]; old == nil || !reached(old, alert.Stage) {
 			seen[alert.State] = alert
 		}
 		if alert.State == history.AlertFiring && alert.Receiver != "" && !c.sentTo(alert) {
-			elsewhere = append(elsewhere, say.Quote(alert.Receiver))
+			elsewhere = append(elsewhere, format.Quote(alert.Receiver))
 		}
 	}
 	switch alert := seen[history.AlertFiring]; {
 	case seen[history.AlertSuppressed] != nil:
 		return "It was silenced, inhibited or muted in Alertmanager."
 	case len(elsewhere) > 0:
-		return fmt.Sprintf("It went to %s instead. Check the route.", say.List(slices.Compact(slices.Sorted(slices.Values(elsewhere)))))
-	case alert != nil && reached(alert, c.stage(q.History)) && c.sentTo(alert):
-		return fmt.Sprintf("It %s only after %s, when the phase was over.", arrival(alert), q.since(alert.At))
+		return fmt.Sprintf("It went to %s instead. Check the route.", format.List(slices.Compact(slices.Sorted(slices.Values(elsewhere)))))
+	case alert != nil && reached(alert, c.stage(ev.History)) && c.sentTo(alert):
+		return fmt.Sprintf("It %s only after %s, when the phase was over.", arrival(alert), ev.since(alert.At))
 	case alert != nil && alert.Stage == history.Routed:
 		return fmt.Sprintf("It %s, but nothing was delivered. Check group_wait and that the receiver posts to ${alerts.url}, or ask only for stage: routed.", arrival(alert))
 	case alert != nil:
@@ -128,16 +128,18 @@ func (c *AlertFires) instead(q *inquiry, sightings []int) string {
 	case seen[history.AlertPending] != nil:
 		return "It was only pending: the rule's for had not run out."
 	}
-	for i := range q.Alerts {
-		if alert := &q.Alerts[i]; alert.At >= q.span.From && alert.State == history.AlertFiring {
-			q.citeAlert(i)
-			if others = append(others, say.Quote(cmp.Or(alert.Name, alert.Text))); c.Name == alert.Name {
-				others[len(others)-1] = say.Quote(alert.Name + labelText(alert.Labels))
+	for i := range ev.Alerts {
+		if alert := &ev.Alerts[i]; alert.At >= ev.span.From && alert.State == history.AlertFiring {
+			ev.citeAlert(i)
+			name := cmp.Or(alert.Name, alert.Text)
+			if c.Name == alert.Name {
+				name = alert.Name + labelText(alert.Labels)
 			}
+			others = append(others, format.Quote(name))
 		}
 	}
 	if len(others) > 0 {
-		return fmt.Sprintf("Only %s fired. Check the name and labels.", say.List(slices.Compact(slices.Sorted(slices.Values(others)))))
+		return fmt.Sprintf("Only %s fired. Check the name and labels.", format.List(slices.Compact(slices.Sorted(slices.Values(others)))))
 	}
 	return "No alert came at all. Check the rule, and that alerts are sent to ${alerts.url}."
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // AlertResolves holds when an alert fired and then resolved.
@@ -18,39 +18,39 @@ type AlertResolves struct {
 
 func (*AlertResolves) name() string { return "alert_resolves" }
 
-func (c *AlertResolves) judge(q *inquiry) finding {
-	deadline := q.deadline(c.Within)
-	sightings := slices.DeleteFunc(c.counted(q.History, c.sightings(q.History)), func(i int) bool { return q.Alerts[i].At > max(q.change, deadline) })
-	episodes := episodesOf(q.History, sightings)
+func (c *AlertResolves) judge(ev *evaluation) finding {
+	deadline := ev.deadline(c.Within)
+	sightings := slices.DeleteFunc(c.counted(ev.History, c.sightings(ev.History)), func(i int) bool { return ev.Alerts[i].At > max(ev.conditionsEnd, deadline) })
+	episodes := episodesOf(ev.History, sightings)
 	open, last := -1, -1
 	for _, e := range episodes {
-		switch end := e.resolution(q.History, episodes); {
+		switch end := e.resolution(ev.History, episodes); {
 		case end < 0:
 			open = e.fired
-		case last < 0 || q.Alerts[end].At > q.Alerts[last].At:
+		case last < 0 || ev.Alerts[end].At > ev.Alerts[last].At:
 			last = end
 		}
 	}
 	if open < 0 && last >= 0 {
-		return cmp.Or(c.leftOut(q, last), c.resolved(q, last, deadline))
+		return cmp.Or(c.leftOut(ev, last), c.resolved(ev, last, deadline))
 	}
-	watched := timeline.Span{From: q.window.From, To: min(deadline, q.End)}
-	if objection := c.unreadable(q, watched); objection.decided() {
+	watched := facts.Span{From: ev.window.From, To: min(deadline, ev.End)}
+	if objection := c.unreadable(ev, watched); objection.decided() {
 		return objection
 	}
 	if open < 0 {
-		return cmp.Or(c.unnamed(q, timeline.Span{To: watched.To}, sightings),
-			q.missed(deadline, "%s never fired, so it could not resolve. Check with alert_fires, in the phase of the fault, that it does.", c.title()))
+		return cmp.Or(c.unnamed(ev, facts.Span{To: watched.To}, sightings),
+			ev.missed(deadline, "%s never fired, so it could not resolve. Check with alert_fires, in the phase of the fault, that it does.", c.title()))
 	}
-	q.citeAlert(open)
-	if objection := mayHaveResolved(q, open); objection.decided() {
+	ev.citeAlert(open)
+	if objection := mayHaveResolved(ev, open); objection.decided() {
 		return objection
 	}
-	hint := cmp.Or(refusal(q.History, watched), "Check that the rule stops matching, and the route's group_interval and send_resolved.")
+	hint := cmp.Or(refusal(ev.History, watched), "Check that the rule stops matching, and the route's group_interval and send_resolved.")
 	if last >= 0 {
-		hint = "Some resolved, but not " + describeAlert(&q.Alerts[open]) + ". " + hint
+		hint = "Some resolved, but not " + describeAlert(&ev.Alerts[open]) + ". " + hint
 	}
-	return q.missed(deadline, "%s was still firing after %s. %s", c.title(), q.since(max(deadline, q.span.To)), hint)
+	return ev.missed(deadline, "%s was still firing after %s. %s", c.title(), ev.since(max(deadline, ev.span.To)), hint)
 }
 
 // An episode is what one source told one receiver about one alert: the last sighting that fired, and the one that
@@ -89,14 +89,14 @@ func (e *episode) resolution(h *history.History, all []*episode) int {
 }
 
 // leftOut objects if the delivery that resolved the last known alert left out others that may still fire.
-func (c *AlertResolves) leftOut(q *inquiry, last int) finding {
-	for _, i := range slices.Backward(inTimeOrder(q.History)) {
-		alert := &q.Alerts[i]
-		if !sameChannel(alert, &q.Alerts[last]) || !c.is(alert) || alert.At > q.change {
+func (c *AlertResolves) leftOut(ev *evaluation, last int) finding {
+	for _, i := range slices.Backward(inTimeOrder(ev.History)) {
+		alert := &ev.Alerts[i]
+		if !sameChannel(alert, &ev.Alerts[last]) || !c.is(alert) || alert.At > ev.conditionsEnd {
 			continue
 		}
 		if c.mayBeOmitted(alert) {
-			return c.omitted(q, i)
+			return c.omitted(ev, i)
 		}
 		break
 	}
@@ -104,35 +104,35 @@ func (c *AlertResolves) leftOut(q *inquiry, last int) finding {
 }
 
 // mayHaveResolved objects if a later delivery, which does not say clearly what it is about, may have resolved the alert.
-func mayHaveResolved(q *inquiry, open int) finding {
-	fired := &q.Alerts[open]
-	for i := range q.Alerts {
-		alert := &q.Alerts[i]
-		if !sameChannel(alert, fired) || alert.At < fired.At || alert.At > q.change || alert.State != history.AlertResolved {
+func mayHaveResolved(ev *evaluation, open int) finding {
+	fired := &ev.Alerts[open]
+	for i := range ev.Alerts {
+		alert := &ev.Alerts[i]
+		if !sameChannel(alert, fired) || alert.At < fired.At || alert.At > ev.conditionsEnd || alert.State != history.AlertResolved {
 			continue
 		}
 		switch {
 		case alert.Omitted != nil && includes(fired.Labels, alert.Omitted.Labels):
-			q.citeAlert(i)
-			return unsure("No delivery resolved %s, but one left out %s. Raise max_alerts in the webhook's settings.", describeAlert(fired), say.Count(alert.Omitted.Count, "alert"))
+			ev.citeAlert(i)
+			return inconclusive("No delivery resolved %s, but one left out %s. Raise max_alerts in the webhook's settings.", describeAlert(fired), format.Count(alert.Omitted.Count, "alert"))
 		case onlyText(fired) && onlyText(alert) && mayBeOneGroup(fired, alert):
-			q.citeAlert(i)
-			return unsure("The message %s came, but its text does not tell whether it also resolves %s. Send the alerts to a webhook too, which has their labels.",
+			ev.citeAlert(i)
+			return inconclusive("The message %s came, but its text does not tell whether it also resolves %s. Send the alerts to a webhook too, which has their labels.",
 				describeAlert(alert), describeAlert(fired))
 		}
 	}
 	return finding{}
 }
 
-func (c *AlertResolves) resolved(q *inquiry, i int, deadline history.Time) finding {
-	at := q.Alerts[i].At
-	q.citeAlert(i)
-	if at < q.conditionsBegan() {
-		return unsure("%s had resolved %s before this phase, under other faults, so it says nothing about this one.", c.title(), say.Time(q.span.From-at))
+func (c *AlertResolves) resolved(ev *evaluation, i int, deadline history.Time) finding {
+	at := ev.Alerts[i].At
+	ev.citeAlert(i)
+	if at < ev.conditionsBegan() {
+		return inconclusive("%s had resolved %s before this phase, under other faults, so it says nothing about this one.", c.title(), format.Duration(ev.span.From-at))
 	}
-	q.measureTime("resolved_after", max(0, at-q.span.From))
+	ev.measureTime("resolved_after", max(0, at-ev.span.From))
 	if at > deadline {
-		return q.late(at, deadline, "%s resolved after %s, but should have within %s. The rule's range and the route's group_interval add up.", c.title(), q.since(at), q.since(deadline))
+		return ev.late(at, deadline, "%s resolved after %s, but should have within %s. The rule's range and the route's group_interval add up.", c.title(), ev.since(at), ev.since(deadline))
 	}
-	return pass("%s fired, and had resolved after %s.", c.title(), q.since(max(at, q.span.From)))
+	return pass("%s fired, and had resolved after %s.", c.title(), ev.since(max(at, ev.span.From)))
 }

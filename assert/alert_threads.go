@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // alertThreads tells which sightings are about one alert, from one source to one receiver. It gives each the index
@@ -158,7 +158,7 @@ func subjectWords(text string) []string {
 
 func describeAlert(alert *history.Alert) string {
 	if alert.Name == "" {
-		return say.Quote(cmp.Or(alert.Title, alert.Text))
+		return format.Quote(cmp.Or(alert.Title, alert.Text))
 	}
 	return alert.Name + labelText(alert.Labels)
 }

@@ -5,24 +5,24 @@ import (
 	"slices"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // unnamed objects if a delivery told of alerts that it did not name, one of which may be the check's.
-func (a *Alerts) unnamed(q *inquiry, s timeline.Span, sightings []int) finding {
-	if len(sightings) == 0 && (q.watched("alertmanager", s) || q.watched("prometheus", s)) {
+func (a *Alerts) unnamed(ev *evaluation, s facts.Span, sightings []int) finding {
+	if len(sightings) == 0 && (ev.watched("alertmanager", s) || ev.watched("prometheus", s)) {
 		return finding{} // A server names all of its alerts, and had no such one.
 	}
-	order, threads := inTimeOrder(q.History), alertThreads(q.History)
+	order, threads := inTimeOrder(ev.History), alertThreads(ev.History)
 	stillFiring := map[int]bool{}
-	for _, i := range firingAt(q.History, order, s.From) {
+	for _, i := range firingAt(ev.History, order, s.From) {
 		stillFiring[threads[i]] = true
 	}
 	// mostValues is, for each thread, the most values that a title of it has shown.
 	mostValues := map[int]int{}
 	for _, i := range order {
-		alert := &q.Alerts[i]
+		alert := &ev.Alerts[i]
 		title := parseTitle(cmp.Or(alert.Title, alert.Text))
 		// A title shows only what its alerts have in common, the resolved ones included.
 		several := title.firing > 1 || title.firing == 1 && len(title.values()) < mostValues[threads[i]]
@@ -31,10 +31,10 @@ func (a *Alerts) unnamed(q *inquiry, s timeline.Span, sightings []int) finding {
 		switch {
 		case !current || !a.sentTo(alert):
 		case a.mayBeOmitted(alert):
-			return a.omitted(q, i)
-		case several && alert.Name == "" && !a.is(alert) && !a.namesAnother(q.History, title):
-			q.citeAlert(i)
-			return unsure("The message %s is about several alerts and does not name them all, so this one may be among them. Group by alertname and send the alerts to a webhook too, or give alertmanager under the top-level alerts key.",
+			return a.omitted(ev, i)
+		case several && alert.Name == "" && !a.is(alert) && !a.namesAnother(ev.History, title):
+			ev.citeAlert(i)
+			return inconclusive("The message %s is about several alerts and does not name them all, so this one may be among them. Group by alertname and send the alerts to a webhook too, or give alertmanager under the top-level alerts key.",
 				describeAlert(alert))
 		}
 	}
@@ -66,9 +66,9 @@ func (a *Alerts) mayBeOmitted(alert *history.Alert) bool {
 	return a.Name == "" || allows("alertname", a.Name)
 }
 
-func (a *Alerts) omitted(q *inquiry, i int) finding {
-	alert := &q.Alerts[i]
-	q.citeAlert(i)
-	return unsure("A delivery to %s left out %s, which may include this one. Raise max_alerts in the webhook's settings.",
-		say.Quote(alert.Receiver), say.Count(alert.Omitted.Count, "alert"))
+func (a *Alerts) omitted(ev *evaluation, i int) finding {
+	alert := &ev.Alerts[i]
+	ev.citeAlert(i)
+	return inconclusive("A delivery to %s left out %s, which may include this one. Raise max_alerts in the webhook's settings.",
+		format.Quote(alert.Receiver), format.Count(alert.Omitted.Count, "alert"))
 }

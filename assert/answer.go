@@ -12,9 +12,9 @@ import (
 	"github.com/andybalholm/cascadia"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/likeness"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
+	"github.com/chaos/chaos/assert/internal/jsonvalue"
 )
 
 // Answer describes a response. Every field that is set must hold.
@@ -53,7 +53,7 @@ func (f fit) ok() bool { return f == fit{} }
 // matcher compares responses with an Answer, each shared response once.
 type matcher struct {
 	*Answer
-	json             likeness.JSON
+	json             jsonvalue.Value
 	present, missing []cascadia.Selector
 	memo             map[*history.Response]fit
 }
@@ -62,7 +62,7 @@ type matcher struct {
 func (a *Answer) matcher() (*matcher, error) {
 	m := &matcher{Answer: a, memo: map[*history.Response]fit{}}
 	var valid bool
-	if m.json, valid = likeness.ParseJSON(string(a.JSON)); !valid && len(a.JSON) > 0 {
+	if m.json, valid = jsonvalue.Parse(string(a.JSON)); !valid && len(a.JSON) > 0 {
 		return nil, errors.New("json is not valid JSON")
 	}
 	var err, errMissing error
@@ -83,23 +83,24 @@ func compile(selectors []string) ([]cascadia.Selector, error) {
 	return compiled, nil
 }
 
-func (m *matcher) fit(run *timeline.Run, request int32) fit {
-	if !run.Answered(request) {
+func (m *matcher) fit(request *facts.Request) fit {
+	if !request.Answered() {
 		return fit{flaw: "an answer was expected"}
 	}
-	response := run.Response(request)
+	response := request.Response
 	result, known := m.memo[response]
 	if known {
 		return result
 	}
 	for _, part := range []func(*history.Response) fit{m.fitStatus, m.fitHeader, m.fitText, m.fitJSON, m.fitPage} {
 		if f := part(response); !f.ok() {
-			if result = f; !f.unknown {
+			result = f
+			if !f.unknown {
 				break
 			}
 		}
 	}
-	if len(m.memo) < timeline.MaxMemo {
+	if len(m.memo) < facts.MaxMemo {
 		m.memo[response] = result
 	}
 	return result
@@ -126,7 +127,7 @@ func (m *matcher) fitHeader(r *history.Response) fit {
 			return fit{"the header " + name + " is missing", r.HeaderLost}
 		}
 		if !slices.ContainsFunc(values, globFor(m.Header[name])) {
-			return fit{flaw: fmt.Sprintf("the header %s has another value, %s", name, say.Quote(values[0]))}
+			return fit{flaw: fmt.Sprintf("the header %s has another value, %s", name, format.Quote(values[0]))}
 		}
 	}
 	return fit{}
@@ -135,12 +136,12 @@ func (m *matcher) fitHeader(r *history.Response) fit {
 func (m *matcher) fitText(r *history.Response) fit {
 	for _, text := range m.NotContains {
 		if strings.Contains(r.Body, text) {
-			return fit{flaw: "the body should not contain " + say.Quote(text)}
+			return fit{flaw: "the body should not contain " + format.Quote(text)}
 		}
 	}
 	for _, text := range m.Contains {
 		if !strings.Contains(r.Body, text) {
-			return fit{"the body should contain " + say.Quote(text), r.Partial}
+			return fit{"the body should contain " + format.Quote(text), r.Partial}
 		}
 	}
 	return fit{unknown: r.Partial && len(m.NotContains) > 0}
@@ -150,10 +151,10 @@ func (m *matcher) fitJSON(r *history.Response) fit {
 	if len(m.JSON) == 0 {
 		return fit{}
 	}
-	if body, valid := likeness.ParseJSON(r.Body); !valid {
-		return fit{"the body should be JSON that includes " + say.Quote(string(m.JSON)), r.Partial}
+	if body, valid := jsonvalue.Parse(r.Body); !valid {
+		return fit{"the body should be JSON that includes " + format.Quote(string(m.JSON)), r.Partial}
 	} else if !body.Includes(m.json) {
-		return fit{flaw: "the body should include " + say.Quote(string(m.JSON))}
+		return fit{flaw: "the body should include " + format.Quote(string(m.JSON))}
 	}
 	return fit{}
 }
@@ -170,18 +171,18 @@ func (m *matcher) fitPage(r *history.Response) fit {
 	page.Find("template").Empty()
 	for i, selector := range m.missing {
 		if page.FindMatcher(selector).Length() > 0 {
-			return fit{flaw: "the page should have no " + say.Quote(m.Absent[i])}
+			return fit{flaw: "the page should have no " + format.Quote(m.Absent[i])}
 		}
 	}
 	for i, selector := range m.present {
 		if page.FindMatcher(selector).Length() == 0 {
-			return fit{"the page should have " + say.Quote(m.Selector[i]), r.Partial}
+			return fit{"the page should have " + format.Quote(m.Selector[i]), r.Partial}
 		}
 	}
 	return fit{unknown: r.Partial && len(m.missing) > 0}
 }
 
 func bodiesNotKept(n int) finding {
-	return unsure("The part that would tell was not kept for %s: the body was too long, the run too large, or the traffic only observed. Check the status or a header instead.",
-		say.Count(n, "answer"))
+	return inconclusive("The part that would tell was not kept for %s: the body was too long, the run too large, or the traffic only observed. Check the status or a header instead.",
+		format.Count(n, "answer"))
 }

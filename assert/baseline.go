@@ -6,32 +6,34 @@ import (
 	"slices"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format" // BrokenBaseline tells why nothing should be injected, or returns "" if the baseline is sound. It is broken if one of
+	// its checks failed or, where it has no `responses` check, if a request got a 5xx or no answer.
 )
 
-// BrokenBaseline tells why nothing should be injected, or returns "" if the baseline is sound. It is broken if one of
-// its checks failed or, where it has no `responses` check, if a request got a 5xx or no answer.
 func BrokenBaseline(h *history.History, expect []Expectation) string {
-	t := newTrial(h)
+	return brokenBaseline(facts.Read(h), expect)
+}
+
+func brokenBaseline(run *facts.Run, expect []Expectation) string {
 	var results []Result
 	for _, e := range expect {
-		if t.inBaseline(e.Phase) {
-			result, _ := t.try(e)
+		if isBaseline(run, e.Phase) {
+			result, _ := evaluate(run, e)
 			results = append(results, result)
 		}
 	}
-	return t.baselineFault(results)
+	return baselineFlaw(run, results)
 }
 
-func (t *trial) inBaseline(name string) bool {
-	return slices.ContainsFunc(t.Phases, func(p history.Phase) bool { return p.Baseline && p.Name == name })
+func isBaseline(run *facts.Run, phase string) bool {
+	return slices.ContainsFunc(run.Phases, func(p history.Phase) bool { return p.Baseline && p.Name == phase })
 }
 
-func (t *trial) baselineFault(results []Result) string {
+func baselineFlaw(run *facts.Run, results []Result) string {
 	described := false
 	for _, result := range results {
-		if !t.inBaseline(result.Phase) {
+		if !isBaseline(run, result.Phase) {
 			continue
 		}
 		if result.Verdict == Fail {
@@ -39,42 +41,42 @@ func (t *trial) baselineFault(results []Result) string {
 		}
 		described = described || result.Check == Name(&Responses{})
 	}
-	if described || len(t.Phases) == 0 {
+	if described {
 		return ""
 	}
-	first, failed, all := timeline.None, 0, 0
-	for request := range t.DueIn(t.Baseline, t.Select()) {
-		if all++; t.Requests[request].Outcome != history.Pending && !t.Served(request) {
-			if failed++; failed == 1 {
-				first = request
-			}
+	var failed []*facts.Request
+	all := 0
+	for request := range run.DueIn(run.Baseline, run.Select()) {
+		all++
+		if request.Outcome != facts.Pending && !request.Served() {
+			failed = append(failed, request)
 		}
 	}
-	if failed == 0 {
+	if len(failed) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %s failed before any fault; the first %s.", failed, say.Count(all, "request"), newInquiry(t.Run, 0).got(first))
+	return fmt.Sprintf("%d of %s failed before any fault; the first %s.", len(failed), format.Count(all, "request"), whatCameOf(failed[0]))
 }
 
-// brokenStart is not nil if the run went wrong before it could inject anything, so that no failure is the target's
-// answer to a fault. It holds the finding that says so, unless another does.
-func (t *trial) brokenStart(results []Result) []Result {
-	if len(t.Deaths) > 0 && t.Deaths[0].At < t.FirstDisturbance() {
-		return []Result{}
+// brokenStart reports whether the run went wrong before it could inject anything, so that no failure is the target's
+// answer to a fault. It returns the finding that says so, unless that of a service's death does.
+func brokenStart(run *facts.Run, results []Result) (findings []Result, broken bool) {
+	if len(run.Deaths) > 0 && run.Deaths[0].At < run.FirstDisturbance() {
+		return nil, true
 	}
 	var f finding
-	switch {
-	case t.Ending == history.BaselineBroken:
-		f = unsure("Nothing was injected, because the baseline was broken: %s", cmp.Or(t.Reason, t.baselineFault(results)))
-	case t.FirstDisturbance() != timeline.Never && t.baselineFault(results) != "":
-		f = unsure("The baseline was broken: %s", t.baselineFault(results))
+	switch flaw := baselineFlaw(run, results); {
+	case run.Ending == history.BaselineBroken:
+		f = inconclusive("Nothing was injected, because the baseline was broken: %s", cmp.Or(run.Reason, flaw))
+	case run.FirstDisturbance() != facts.Never && flaw != "":
+		f = inconclusive("The baseline was broken: %s", flaw)
 	default:
-		return nil
+		return nil, false
 	}
-	result := t.about("baseline", "", t.Baseline.From, f)
-	if lag := t.Stalled(t.Baseline); lag >= timeline.Reaction {
+	result := runFinding("baseline", "", phaseAt(run, run.Baseline.From), f)
+	if lag := run.RunnerStalled(run.Baseline); lag >= facts.ReactionTime {
 		result.Measured["runner_lag_ms"] = float64(lag.Milliseconds())
-		result.Message += fmt.Sprintf(" chaos itself was held up for %s in that time.", say.Time(lag))
+		result.Message += fmt.Sprintf(" chaos itself was held up for %s in that time.", format.Duration(lag))
 	}
-	return []Result{result}
+	return []Result{result}, true
 }

@@ -4,10 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chaos/chaos/assert/internal/breaker"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/steady"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // BreakerCloses holds when the breaker was open as the previous phase ended, and calls are back at the baseline's share.
@@ -18,45 +16,59 @@ type BreakerCloses struct {
 
 func (*BreakerCloses) name() string { return "breaker_closes" }
 
-func (c *BreakerCloses) judge(q *inquiry) finding { return q.perReplica(c.Calls, c.judgeLane) }
+func (*BreakerCloses) traits() traits { return traits{looksBack: true} }
 
-func (c *BreakerCloses) judgeLane(q *inquiry, lane *timeline.Lane) finding {
-	flow, objection := q.flow(lane, c.Traffic)
-	if objection.decided() {
-		return objection
+func (c *BreakerCloses) judge(ev *evaluation) finding { return ev.perBreaker(c.Calls, c.judgeBreaker) }
+
+// judgeBreaker needs no look at each worker: one that stays open keeps its share of the requests from calling.
+func (c *BreakerCloses) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
+	wasOpen := func(b *facts.Breaker) bool { return b.OpenAt(ev.span.From) }
+	if !wasOpen(b) && !slices.ContainsFunc(b.Workers(), wasOpen) {
+		return inconclusive("The breaker on %s was not seen to be open as the previous phase ended, so there was nothing to close. Check breaker_opens in that phase.", c.Proxy)
 	}
-	if !flow.OpenAt(q.span.From) {
-		return unsure("The breaker on %s was not seen to be open as the previous phase ended, so there was nothing to close. Check breaker_opens in that phase.", c.Proxy)
-	}
-	back := comeback{
-		needed: flow.Habit.Needed, within: c.Within, figure: "closed_after",
-		tolerance: steady.Tolerance{Share: 1 - flow.Habit.Share(), Sample: flow.Habit.Requests},
+	claim := staysGood{
+		needed: b.Needed, within: c.Within, figure: "closed_after",
+		tolerance: facts.Tolerance{Share: 1 - b.Usual.Share(), Sample: b.Usual.Requests},
 		reached:   "Calls to " + c.Proxy + " were back at the baseline's share", lacking: "The breaker on " + c.Proxy + " had not closed for good",
-		flaw:  func(request int32) string { return "made no call and " + q.got(request) },
-		cause: "Its cooldown may be longer than that, or its probes may never succeed.",
+		flaw: func(request *facts.Request) string {
+			return "made no call and " + whatCameOf(request) + ". " + c.cause(ev, b)
+		},
 	}
-	lulls := slices.DeleteFunc(flow.Lulls(timeline.Span{From: q.Baseline.To, To: q.window.To}), func(l breaker.Lull) bool { return !l.Room && !l.Long })
-	for request, mark := range flow.Steps(q.window) {
-		for len(lulls) > 0 && lulls[0].To <= q.Sent(request) {
-			lulls = lulls[1:]
+	open := slices.DeleteFunc(b.QuietPeriods(facts.Span{From: ev.Baseline.To, To: ev.window.To}), func(p facts.QuietPeriod) bool { return !p.Room && !p.Long })
+	for _, step := range b.Steps(ev.window) {
+		for len(open) > 0 && open[0].To <= step.Sent {
+			open = open[1:]
 		}
 		switch {
-		case mark == breaker.Unseen:
-		case mark == breaker.Called:
-			back.add(request, steady.Good)
-		case len(lulls) > 0 && lulls[0].Has(q.Sent(request)):
-			back.add(request, steady.Bad)
+		case step.Sign == facts.Unseen:
+		case step.Sign == facts.Called:
+			claim.add(step.Request, facts.Good)
+		case len(open) > 0 && open[0].Has(step.Sent):
+			claim.add(step.Request, facts.Bad)
 		default:
-			back.add(request, steady.Off)
+			claim.add(step.Request, facts.Off)
 		}
 	}
-	f, closed := back.judge(q)
+	f, closed := claim.judge(ev)
 	if f.verdict != Pass {
 		return f
 	}
-	share, flowing := flow.Flowing(closed)
-	if q.measureRatio("call_share", share); !flowing {
-		return q.atEnd(fail("Only %s of the requests called %s again, against %s in the baseline. %s", say.Percent(share), c.Proxy, say.Percent(flow.Habit.Share()), back.cause))
+	share, flowing := b.Flowing(closed)
+	ev.measureRatio("call_share", share)
+	if !flowing {
+		return ev.provisional(fail("Only %s of the requests called %s again, against %s in the baseline. The breaker of some worker may still be open.",
+			format.Percent(share), c.Proxy, format.Percent(b.Usual.Share())))
 	}
-	return worst(f, q.mingled(lane, c.Traffic))
+	return worst(f, ev.otherTraffic(b.Dependency, ev.Select(c.Traffic...)))
+}
+
+func (c *BreakerCloses) cause(ev *evaluation, b *facts.Breaker) string {
+	calls := slices.Collect(b.MadeFor(ev.span, b.Chosen))
+	switch {
+	case len(calls) == 0:
+		return "No call was made in this phase: the cooldown is longer, or a bug has stopped calls for good."
+	case !slices.ContainsFunc(calls, func(call *facts.Call) bool { return call.Succeeded }):
+		return "None of its probes succeeded."
+	}
+	return "Its cooldown may be longer than that, or it opened again."
 }

@@ -1,14 +1,15 @@
 package assert
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/chaos/chaos/assert/internal/breaker"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // BreakerOpens holds when a run of requests makes no call, waits on none and is answered fast.
@@ -20,112 +21,117 @@ type BreakerOpens struct {
 
 func (*BreakerOpens) name() string { return "breaker_opens" }
 
-// flow marks the chosen requests, and objects if the baseline does not show what calling looks like.
-func (q *inquiry) flow(lane *timeline.Lane, traffic []string) (*breaker.Flow, finding) {
-	flow := breaker.NewFlow(lane, q.Select(traffic...))
-	switch habit := flow.Habit; {
-	case habit.Touched == 0:
-		return flow, unsure("No request called %s in the baseline either, so the absence of calls shows nothing. The answers may be cached, the calls made in the background, or the proxy bypassed.", lane.Proxy.Name)
-	case habit.Touched < 3:
-		return flow, unsure("Only %d of %s called %s in the baseline, too few to tell an open breaker from a cache. Lengthen the baseline, or send requests that miss the cache.",
-			habit.Touched, say.Count(habit.Requests, "request"), lane.Proxy.Name)
-	}
-	return flow, finding{}
+func (c *BreakerOpens) judge(ev *evaluation) finding {
+	return ev.perBreaker(c.Calls, orEachWorker(c.judgeBreaker))
 }
 
-func (c *BreakerOpens) judge(q *inquiry) finding { return q.perReplica(c.Calls, c.judgeLane) }
-
-func (c *BreakerOpens) judgeLane(q *inquiry, lane *timeline.Lane) finding {
-	flow, objection := q.flow(lane, c.Traffic)
-	if objection.decided() {
-		return objection
+func (c *BreakerOpens) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
+	periods := b.QuietPeriods(ev.window)
+	if i := slices.IndexFunc(periods, facts.QuietPeriod.Open); i >= 0 {
+		return c.opened(ev, b, periods[i], periods[:i])
 	}
-	lulls := flow.Lulls(q.window)
-	if i := slices.IndexFunc(lulls, breaker.Lull.Open); i >= 0 {
-		return c.opened(q, flow, lulls[i], lulls[:i])
+	ev.count("calls", b.CountAttempts(ev.window, b.Chosen))
+	if len(ev.Deaths) > 0 && ev.Deaths[0].At >= ev.span.From && ev.Deaths[0].At <= ev.span.To+facts.ReactionTime {
+		return fail("Calls to %s stopped because %s died after %s, not because a breaker opened.", c.Proxy, ev.Deaths[0].Service, ev.since(ev.Deaths[0].At))
 	}
-	q.count("calls", flow.Attempts(q.window, flow.Chosen))
-	if len(q.Deaths) > 0 && q.Deaths[0].At >= q.span.From && q.Deaths[0].At <= q.span.To+timeline.Reaction {
-		return fail("Calls to %s stopped because %s died after %s, not because a breaker opened.", c.Proxy, q.Deaths[0].Service, q.since(q.Deaths[0].At))
-	}
-	return q.atEnd(c.unproven(q, flow, lulls))
+	deadline := min(ev.deadline(c.Within), ev.span.To)
+	return ev.provisional(cmp.Or(c.mayHaveOpened(ev, b, periods, deadline), c.stayedClosed(ev, b, periods, deadline)))
 }
 
-func (c *BreakerOpens) opened(q *inquiry, flow *breaker.Flow, lull breaker.Lull, shorter []breaker.Lull) finding {
-	at, deadline := max(q.Requests[lull.First].Due, q.span.From), q.deadline(c.Within)
-	before := timeline.Span{From: q.span.From, To: lull.From}
-	calls := flow.Attempts(before, flow.Chosen)
-	q.measureTime("opened_after", at-q.span.From)
-	q.count("calls", calls)
-	q.count("requests_without_call", lull.Quiet)
-	q.citeRequests(lull.Before, lull.First)
-	q.citeSpan(lull.Span)
-	opened := fmt.Sprintf("The breaker opened after %s and %s to %s", q.since(at), say.Count(calls, "call"), c.Proxy)
+func (c *BreakerOpens) opened(ev *evaluation, b *facts.Breaker, open facts.QuietPeriod, shorter []facts.QuietPeriod) finding {
+	at, deadline := max(open.First.Due, ev.span.From), ev.deadline(c.Within)
+	before := facts.Span{From: ev.span.From, To: open.From}
+	calls := b.CountAttempts(before, b.Chosen)
+	ev.measureTime("opened_after", at-ev.span.From)
+	ev.count("calls", calls)
+	ev.count("requests_without_call", open.Quiet)
+	ev.citeRequests(open.First, open.Before)
+	ev.citeSpan(open.Span)
+	stopped := fmt.Sprintf("Calls to %s stopped after %s and %s", c.Proxy, ev.since(at), format.Count(calls, "call"))
 	var f finding
 	switch {
-	case !flow.Provoked(timeline.Span{From: min(q.Baseline.To, q.span.From), To: lull.From}):
-		return unsure("Calls to %s stopped after %s although none had failed, so a cache is more likely than a breaker.", c.Proxy, q.since(at))
+	case !b.Troubled(ev.sinceBaseline(open.From)):
+		return inconclusive("Calls to %s stopped after %s although none had failed, so a cache is more likely than a breaker.", c.Proxy, ev.since(at))
 	case at > deadline:
-		f = q.late(at, deadline, "%s, but should have within %s. Its threshold or its window may be too large for this rate.", opened, q.since(deadline))
+		f = ev.late(at, deadline, "%s, but should have within %s. The breaker's threshold or its window may be too large for this rate.", stopped, ev.since(deadline))
 	case c.MaxCalls > 0 && calls > c.MaxCalls:
-		f = fail("%s, but should have after at most %d. Its threshold may be too high, or calls take long to fail.", opened, c.MaxCalls)
+		f = fail("%s, but should have after at most %d. The breaker's threshold may be too high, or calls take long to fail.", stopped, c.MaxCalls)
 		// The requests that a stall holds back go out together, before any of them can fail.
-		if lag := q.Stalled(before); float64(calls-c.MaxCalls) <= math.Ceil(float64(calls)*float64(lag)/float64(before.Length())) {
-			f = q.stalled(lag, f)
+		if lag := ev.RunnerStalled(before); float64(calls-c.MaxCalls) <= math.Ceil(float64(calls)*float64(lag)/float64(before.Length())) {
+			f = ev.excuse(lag, f)
 		}
 	default:
-		return pass("%s; then %s in a row made no call and were answered fast.", opened, say.Count(lull.Quiet, "request"))
+		return pass("%s; then %s in a row made no call and were answered fast. %s", stopped, format.Count(open.Quiet, "request"), laterCall(ev, b, open))
 	}
-	if i := slices.IndexFunc(shorter, func(l breaker.Lull) bool { return l.Room && l.From <= deadline }); i >= 0 && f.verdict == Fail {
-		return brief(q, flow, shorter[i])
+	if i := slices.IndexFunc(shorter, func(p facts.QuietPeriod) bool { return p.Room && p.From <= deadline }); i >= 0 && f.verdict == Fail {
+		return tooBrief(ev, b, shorter[i])
 	}
 	return f
 }
 
-// brief is the finding for a lull that may be a breaker, but is too short to prove one.
-func brief(q *inquiry, flow *breaker.Flow, lull breaker.Lull) finding {
-	return unsure("After %s, %s in a row made no call to %s, but it takes %d to show an open breaker. Raise the rate or lengthen the phase.",
-		q.since(lull.From), say.Count(lull.Quiet, "request"), flow.Proxy.Name, flow.Habit.Needed)
+// laterCall tells whether calls came back. A bug can stop them too, but only a breaker tries again.
+func laterCall(ev *evaluation, b *facts.Breaker, open facts.QuietPeriod) string {
+	for call := range b.MadeFor(facts.Since(open.Last.End), b.Chosen) {
+		return "A call came again after " + ev.since(call.From) + ", as from a breaker."
+	}
+	return "No later call showed it to be a breaker, and not a bug that stops calls for good; breaker_closes tells them apart."
 }
 
-// unproven explains why no open breaker was seen.
-func (c *BreakerOpens) unproven(q *inquiry, flow *breaker.Flow, lulls []breaker.Lull) finding {
-	deadline := min(q.deadline(c.Within), q.span.To)
-	for _, lull := range lulls {
-		if lull.From > deadline {
-			break
-		}
-		if lull.Long && lull.Abandoned {
-			q.citeSpan(lull.Span)
-			return unsure("After %s, %s in a row made no call to %s, but the abandoned calls stayed connected and no later call was made: an open breaker and a full pool look alike. Use an error: fault, or lengthen the phase beyond the cooldown.",
-				q.since(lull.From), say.Count(lull.Quiet, "request"), c.Proxy)
-		}
-		if lull.Room && lull.Quiet >= lull.Slow || !lull.Long && lull.Next == timeline.None && lull.To >= q.window.To-timeline.Reaction {
-			return brief(q, flow, lull)
+// tooBrief tells what keeps a quiet period from proving a breaker.
+func tooBrief(ev *evaluation, b *facts.Breaker, p facts.QuietPeriod) finding {
+	ev.citeSpan(p.Span)
+	seen := fmt.Sprintf("After %s, %s in a row made no call to %s", ev.since(p.From), format.Count(p.Quiet+p.Slow, "request"), b.Name)
+	switch {
+	case p.Quiet+p.Slow < b.Needed:
+		return inconclusive("%s, but it takes %d to show an open breaker. Raise the rate or lengthen the phase.", seen, b.Needed)
+	case p.Last.Sent-p.From < b.NeededFor:
+		return inconclusive("%s, but only for %s. Requests went without calls in the baseline too, so it takes %s to show an open breaker. Lengthen the phase, or send requests that miss the cache.",
+			seen, format.Duration(p.Length()), format.Duration(b.NeededFor))
+	}
+	return inconclusive("%s, but %d of them took longer than in the baseline. An open breaker answers at once, so they may have waited for something else.", seen, p.Slow)
+}
+
+// mayHaveOpened objects if calls paused in time, in a way that neither proves a breaker nor rules one out.
+func (c *BreakerOpens) mayHaveOpened(ev *evaluation, b *facts.Breaker, periods []facts.QuietPeriod, deadline history.Time) finding {
+	for _, p := range periods {
+		cutByPhaseEnd := !p.Long && p.Next == nil && p.To >= ev.window.To-facts.ReactionTime
+		switch {
+		case p.From > deadline:
+		case p.Long && p.Abandoned:
+			ev.citeSpan(p.Span)
+			return inconclusive("After %s, %s in a row made no call to %s, but the abandoned calls stayed connected and no later call was made: an open breaker and a full pool look alike. Use an error: fault, or lengthen the phase beyond the cooldown.",
+				ev.since(p.From), format.Count(p.Quiet, "request"), c.Proxy)
+		case p.Room && p.Quiet >= p.Slow, cutByPhaseEnd:
+			return tooBrief(ev, b, p)
 		}
 	}
-	tally := flow.Tally(q.window)
-	all := tally[breaker.Called] + tally[breaker.Quiet] + tally[breaker.Slow] + tally[breaker.Lost]
-	q.count("requests", all)
-	none := "No breaker opened within " + q.since(deadline)
-	switch crowded := slices.IndexFunc(lulls, func(l breaker.Lull) bool { return !l.Room }); {
-	case tally[breaker.Lost] > tally[breaker.Called]:
-		return fail("%s: calls to %s stopped, but %d of %s got no answer. The target seems to be down or stuck.", none, c.Proxy, tally[breaker.Lost], say.Count(all, "request"))
-	case all+tally[breaker.Unseen] < flow.Habit.Needed+1:
-		return unsure("Only %s came in this phase, and it takes %d without a call to show an open breaker. Raise the rate or lengthen the phase.", say.Count(all, "request"), flow.Habit.Needed)
-	case !flow.Provoked(q.span):
-		return unsure("No call to %s failed or was slowed in this phase, so a breaker had no reason to open.", c.Proxy)
-	case crowded >= 0 && lulls[crowded].Quiet >= lulls[crowded].Slow:
-		q.citeSpan(lulls[crowded].Span)
+	return finding{}
+}
+
+// stayedClosed tells what happened in place of an open breaker.
+func (c *BreakerOpens) stayedClosed(ev *evaluation, b *facts.Breaker, periods []facts.QuietPeriod, deadline history.Time) finding {
+	signs, none := b.Signs(ev.window), "No breaker opened within "+ev.since(deadline)
+	called, all := signs[facts.Called], signs.Seen()
+	ev.count("requests", all)
+	switch crowded := slices.IndexFunc(periods, func(p facts.QuietPeriod) bool { return !p.Room }); {
+	case signs[facts.Lost] > called:
+		return fail("%s: calls to %s stopped, but %d of %s got no answer. The target seems to be down or stuck.", none, c.Proxy, signs[facts.Lost], format.Count(all, "request"))
+	case all+signs[facts.Unseen] <= b.Needed:
+		return inconclusive("Only %s came in this phase, and it takes %d without a call, after one that failed, to show an open breaker. Raise the rate or lengthen the phase.", format.Count(all, "request"), b.Needed)
+	case !b.Troubled(ev.span):
+		return inconclusive("No call to %s failed or was slowed in this phase, so a breaker had no reason to open.", c.Proxy)
+	case crowded >= 0 && periods[crowded].Quiet >= periods[crowded].Slow:
+		ev.citeSpan(periods[crowded].Span)
 		return fail("%s: calls to %s paused only while earlier ones were still waiting. That is a full pool or a bulkhead, not a breaker.", none, c.Proxy)
-	case tally[breaker.Slow]+tally[breaker.Unseen] > tally[breaker.Called]:
+	case signs[facts.Slow]+signs[facts.Unseen] > called:
 		return fail("%s: only %d of %s called %s, but the others were not answered fast. They seem to queue for a full pool.",
-			none, tally[breaker.Called], say.Count(all+tally[breaker.Unseen], "request"), c.Proxy)
+			none, called, format.Count(all+signs[facts.Unseen], "request"), c.Proxy)
 	}
 	f := fail("%s: %d of %s still called %s. The target seems to have no breaker on this call, or one that does not count this kind of failure or needs more of them.",
-		none, tally[breaker.Called], say.Count(all, "request"), c.Proxy)
-	if lag := q.Stalled(q.window); lag > q.window.Length()/4 {
-		return q.stalled(lag, f)
+		none, called, format.Count(all, "request"), c.Proxy)
+	// A breaker that lost a quarter of the phase may have been about to open.
+	if lag := ev.RunnerStalled(ev.window); lag > ev.window.Length()/4 {
+		return ev.excuse(lag, f)
 	}
 	return f
 }

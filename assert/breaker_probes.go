@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/chaos/chaos/assert/internal/breaker"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/stats"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // BreakerProbes holds when a half-open breaker lets few calls through at once, and no sooner than its cooldown.
@@ -19,119 +17,81 @@ type BreakerProbes struct {
 
 func (*BreakerProbes) name() string { return "breaker_probes" }
 
-func (c *BreakerProbes) judge(q *inquiry) finding { return q.perReplica(c.Calls, c.judgeLane) }
+func (*BreakerProbes) traits() traits { return traits{looksBack: true} }
 
-func (c *BreakerProbes) judgeLane(q *inquiry, lane *timeline.Lane) finding {
-	flow, objection := q.flow(lane, c.Traffic)
-	if objection.decided() {
-		return objection
-	}
-	openings := flow.Openings()
-	var findings []finding
+func (c *BreakerProbes) judge(ev *evaluation) finding {
+	return ev.perBreaker(c.Calls, orEachWorker(c.judgeBreaker))
+}
+
+func (c *BreakerProbes) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
+	periods := b.OpenPeriods()
+	var objection finding
+	var cited *facts.Call
 	var cooldowns []time.Duration
 	trials, most, pressed := 0, 0, false
-	for _, o := range openings {
-		if o.Probe < 0 || !q.window.Has(o.Trial.From) {
+	for _, period := range periods {
+		if period.Probe == nil || !ev.window.Has(period.HalfOpen.From) {
 			continue
 		}
-		t := measureTrial(flow, o)
-		f := worst(c.tooSoon(q, o), c.tooMany(q, t))
+		probing := b.Probing(period)
+		f := worst(c.tooSoon(ev, period), c.tooMany(ev, period, probing))
 		// A probe that the end of the faults let go shows nothing about slow probes, and asks for no more latency.
-		if f.verdict == Inconclusive && q.CallSpan(lane.Call(o.Probe)).To > q.change-timeline.Blur {
+		if f.verdict == Inconclusive && period.Probe.To > ev.conditionsEnd-facts.ClockSlack {
 			continue
 		}
-		trials, most, pressed = trials+1, max(most, t.together), pressed || t.pressed
-		if o.Dated {
-			cooldowns = append(cooldowns, o.Trial.From-o.Since)
+		trials, most, pressed = trials+1, max(most, probing.Together), pressed || probing.Pressed
+		if period.Dated {
+			cooldowns = append(cooldowns, period.HalfOpen.From-period.Opened)
 		}
-		if f.verdict.severity() > worst(findings...).verdict.severity() {
-			findings, q.evidence = []finding{f}, Evidence{}
-			q.citeCall(lane, o.Probe)
-		} else if trials == 1 {
-			q.citeCall(lane, o.Probe)
+		if cited == nil || f.verdict.worseThan(objection.verdict) {
+			objection, cited = f, period.Probe
 		}
 	}
 	switch {
-	case len(openings) == 0:
-		return unsure("No breaker on %s was seen to open, so it made no probes. Check breaker_opens first.", c.Proxy)
+	case len(periods) == 0:
+		return inconclusive("No breaker on %s was seen to open, so it made no probes. Check breaker_opens first.", c.Proxy)
 	case trials == 0:
-		return unsure("The breaker on %s opened, but made no probe in this phase. Lengthen the phase beyond the cooldown.", c.Proxy)
+		return inconclusive("Calls to %s stopped, and no probe came in this phase. Lengthen the phase beyond the cooldown.", c.Proxy)
 	}
-	q.count("trials", trials)
-	q.count("peak_probes", most)
-	measured := fmt.Sprintf("In %s, the breaker on %s let at most %s through at once", say.Count(trials, "trial"), c.Proxy, say.Count(most, "call"))
-	if sample := stats.Sort(cooldowns); len(sample) > 0 {
-		q.measureTime("cooldown", sample.Min())
-		measured += ", after being open for " + say.Range(sample.Min(), sample.Max())
+	ev.citeCall(cited)
+	ev.count("trials", trials)
+	ev.count("peak_probes", most)
+	seen := fmt.Sprintf("Half-open %s, the breaker on %s let at most %s through at once", format.Count(trials, "time"), c.Proxy, format.Count(most, "call"))
+	if sample := facts.Sorted(cooldowns); len(sample) > 0 {
+		ev.measureTime("cooldown", sample.Min())
+		seen += ", after being open for " + format.Range(sample.Min(), sample.Max())
 	}
 	switch {
-	case len(findings) > 0:
-		return findings[0]
+	case objection.decided():
+		return objection
 	case c.Cooldown > 0 && len(cooldowns) == 0:
-		return unsure("%s, but it opened while calls could not be seen, so its cooldown is unknown. Use an error, drop or hang fault.", measured)
+		return inconclusive("%s, but it opened while calls could not be seen, so its cooldown is unknown. Use an error, drop or hang fault.", seen)
 	case c.Max > 0 && !pressed:
-		return pass("%s. Each probe ended before the next request came; slow the calls to try them under pressure.", measured)
+		return pass("%s. Each probe ended before the next request came; slow the calls to try them under pressure.", seen)
 	}
-	return pass("%s.", measured)
+	return pass("%s.", seen)
 }
 
-// probing is what happened while a breaker was half-open.
-type probing struct {
-	timeline.Span
-	// together is the most calls that were certainly in flight at once. Of the admitted requests, up to waiting were.
-	together, admitted, waiting int
-	// pressed means that a request was turned away while one that probed was in flight.
-	pressed bool
-}
-
-func measureTrial(flow *breaker.Flow, o breaker.Opening) probing {
-	var probes timeline.Gauge
-	for pos, call := range flow.MadeFor(o.Trial, flow.Chosen) {
-		busy := flow.Occupied(call)
-		// A probe that was given up and left connected holds no place.
-		if owner := flow.Links[pos].Owner; owner != timeline.None {
-			busy.To = min(busy.To, flow.Ended(owner)-timeline.Blur)
-		}
-		probes.Add(busy)
-	}
-	probes.Seal()
-	t := probing{Span: o.Trial}
-	t.together, _ = probes.Peak(o.Trial)
-	t.together = max(t.together, 1)
-	var busyUntil timeline.Time
-	var requests timeline.Gauge
-	for request, mark := range flow.Steps(timeline.Span{From: o.To, To: o.Trial.To}) {
-		if mark == breaker.Called {
-			t.admitted, busyUntil = t.admitted+1, max(busyUntil, flow.Ended(request))
-			requests.Add(flow.Life(request))
-		} else if mark == breaker.Quiet && flow.Sent(request) < busyUntil {
-			t.pressed = true
-		}
-	}
-	requests.Seal()
-	t.waiting, _ = requests.Peak(timeline.Always)
-	return t
-}
-
-func (c *BreakerProbes) tooSoon(q *inquiry, o breaker.Opening) finding {
-	open := o.Trial.From - o.Since
-	if !o.Dated || open >= c.Cooldown-timeline.Blur {
+func (c *BreakerProbes) tooSoon(ev *evaluation, period facts.OpenPeriod) finding {
+	open := period.HalfOpen.From - period.Opened
+	if !period.Dated || open >= c.Cooldown-facts.ClockSlack {
 		return finding{}
 	}
 	// The failure that opened it may have been noted late.
-	noted := timeline.Span{From: q.Sent(o.Before), To: o.Since}
-	return q.stalled(q.Excuse(noted, c.Cooldown-open), fail("A probe came %s after the breaker on %s opened, and should come no sooner than %s. Its cooldown is too short.",
-		say.Time(open), c.Proxy, say.Time(c.Cooldown)))
+	lag := ev.RunnerExplains(facts.Span{From: period.Before.Sent, To: period.Opened}, c.Cooldown-open)
+	return ev.excuse(lag, fail("A probe came %s after the breaker on %s opened, and should come no sooner than %s. Its cooldown is too short.",
+		format.Duration(open), c.Proxy, format.Duration(c.Cooldown)))
 }
 
-func (c *BreakerProbes) tooMany(q *inquiry, t probing) finding {
+func (c *BreakerProbes) tooMany(ev *evaluation, period facts.OpenPeriod, p facts.Probing) finding {
 	switch {
 	case c.Max == 0:
-	case t.together > c.Max:
-		return fail("The half-open breaker on %s let %d calls through at once, and should let at most %d. It may allow more probes, or close without any.", c.Proxy, t.together, c.Max)
-	case t.admitted > c.Max && (!t.pressed || t.waiting > c.Max):
-		return q.stalled(q.Stalled(timeline.Span{From: t.From - timeline.Reaction, To: t.To}),
-			unsure("The half-open breaker on %s let %s through, but they ended too fast to show how many it allows at once. Add latency to the fault.", c.Proxy, say.Count(t.admitted, "request")))
+	case p.Together > c.Max:
+		return fail("The half-open breaker on %s let %d calls through at once, and should let at most %d. It may allow more probes, or close without any.", c.Proxy, p.Together, c.Max)
+	case p.Admitted > c.Max && (!p.Pressed || p.Waiting > c.Max):
+		lag := ev.RunnerStalled(facts.Span{From: period.HalfOpen.From - facts.ReactionTime, To: period.HalfOpen.To})
+		return ev.excuse(lag, inconclusive("The half-open breaker on %s let %s through, but they ended too fast to show how many it allows at once. Add latency to the fault.",
+			c.Proxy, format.Count(p.Admitted, "request")))
 	}
 	return finding{}
 }

@@ -26,14 +26,14 @@ func probesAt(call func(visit), numbers ...int) func(visit) {
 
 func TestBreakerProbes(t *testing.T) {
 	wantEach(t, &BreakerProbes{Calls: toDB, Max: 1, Cooldown: time.Second}, under("error", 4*time.Second, pace), map[string]outcome{
-		"one at a time":       {probesAt(failsSlowly, 25, 49), Pass, "In 2 trials"},
+		"one at a time":       {probesAt(failsSlowly, 25, 49), Pass, "Half-open 2 times"},
 		"quick probes":        {probesAt(failsFast, 25, 46), Pass, "slow the calls"},
 		"two at once":         {probesAt(failsSlowly, 25, 26), Fail, "let 2 calls through at once"},
 		"too soon":            {probesAt(failsSlowly, 20), Fail, "791ms after"},
 		"too soon after one":  {probesAt(failsSlowly, 25, 46), Fail, "891ms after"},
 		"a brief second time": {probesAt(failsFast, 25, 31), Fail, "Its cooldown is too short"},
 		"several quick ones":  {probesAt(failsFast, 25, 26, 27), Inconclusive, "Add latency"},
-		"no probe":            {probesAt(failsFast), Inconclusive, "made no probe"},
+		"no probe":            {probesAt(failsFast), Inconclusive, "no probe came"},
 		"no breaker":          {failsFast, Inconclusive, "No breaker"},
 	})
 }
@@ -49,11 +49,11 @@ func TestAProbeAtTheEndOfTheOutageIsLeftOut(t *testing.T) {
 			}
 		})
 		s.phase("recovery", time.Second).every(pace, func(v visit) {
-			v.call(55*ms, 57*ms, 200)
+			v.call(10*ms, 12*ms, 200)
 			v.answer(58*ms, 200, "done")
 		})
 		report := Judge(&s.History, []Expectation{{Phase: "outage", Check: &BreakerProbes{Calls: toDB, Max: 1}}})
-		wantResult(t, report.Results[0], Pass, "In 1 trial")
+		wantResult(t, report.Results[0], Pass, "Half-open 1 time")
 	})
 }
 

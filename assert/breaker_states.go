@@ -2,8 +2,7 @@ package assert
 
 import (
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/breaker"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
 )
 
 // BreakerState is the state of a circuit breaker, as seen from outside.
@@ -25,14 +24,17 @@ type BreakerSpan struct {
 // BreakerStates infers the states of the breaker that guards the calls through a proxy. It returns none if no
 // breaker was seen to open.
 func BreakerStates(h *history.History, proxy string) []BreakerSpan {
-	run := timeline.New(h)
-	lane := run.Lane(proxy, "", timeline.Filter{})
-	if lane.Proxy.Inbound || lane.Pooled() {
+	return breakerStates(facts.Read(h), proxy)
+}
+
+func breakerStates(run *facts.Run, proxy string) []BreakerSpan {
+	d := run.Dependency(facts.Selection{Proxy: proxy})
+	if d.Inbound || d.Pooled() {
 		return nil
 	}
-	flow := breaker.NewFlow(lane, run.Select())
-	openings := flow.Openings()
-	if len(openings) == 0 || !lane.Provoked(timeline.Span{From: run.Baseline.To, To: openings[0].From}) {
+	b := d.Breaker(run.Select())
+	periods := b.OpenPeriods()
+	if len(periods) == 0 || !d.Troubled(facts.Span{From: run.Baseline.To, To: periods[0].From}) {
 		return nil
 	}
 	var states []BreakerSpan
@@ -42,13 +44,13 @@ func BreakerStates(h *history.History, proxy string) []BreakerSpan {
 			states, now = append(states, BreakerSpan{history.Span{Start: now, End: end}, state}), end
 		}
 	}
-	for _, o := range openings {
-		until(o.Since, BreakerClosed)
-		until(max(o.To, o.Trial.From), BreakerOpen)
-		if o.Probe >= 0 && flow.Tally(o.Trial)[breaker.Called] < flow.Habit.Needed {
-			until(o.Trial.To, BreakerHalfOpen)
+	for _, p := range periods {
+		until(p.Opened, BreakerClosed)
+		until(max(p.To, p.HalfOpen.From), BreakerOpen)
+		if p.Probe != nil && b.Signs(p.HalfOpen)[facts.Called] < b.Needed {
+			until(p.HalfOpen.To, BreakerHalfOpen)
 		}
 	}
-	until(run.Close(h.Phases[len(h.Phases)-1].Span).To, BreakerClosed)
+	until(run.Close(run.Phases[len(run.Phases)-1].Span).To, BreakerClosed)
 	return states
 }

@@ -1,9 +1,8 @@
 package assert
 
 import (
-	"github.com/chaos/chaos/assert/internal/breaker"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // BreakerStaysClosed holds when calls keep flowing.
@@ -13,47 +12,38 @@ type BreakerStaysClosed struct {
 
 func (*BreakerStaysClosed) name() string { return "breaker_stays_closed" }
 
-func (c *BreakerStaysClosed) judge(q *inquiry) finding { return q.perReplica(c.Calls, c.judgeLane) }
+func (c *BreakerStaysClosed) judge(ev *evaluation) finding {
+	return ev.perBreaker(c.Calls, c.judgeBreaker)
+}
 
-func (c *BreakerStaysClosed) judgeLane(q *inquiry, lane *timeline.Lane) finding {
-	flow, objection := q.flow(lane, c.Traffic)
-	if objection.decided() {
-		return objection
-	}
-	tally := flow.Tally(q.window)
-	all := tally[breaker.Called] + tally[breaker.Quiet] + tally[breaker.Slow] + tally[breaker.Lost]
-	share, flowing := flow.Flowing(q.window)
-	q.count("requests", all)
-	q.measureRatio("call_share", share)
-	// A long stall of the proxy is an outage, and may rightly open the breaker.
-	lag := q.Stalled(q.window)
-	if lag < timeline.Reaction {
-		lag = 0
-	}
+func (c *BreakerStaysClosed) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
+	signs, lag := b.Signs(ev.window), ev.outage()
+	share, flowing := b.Flowing(ev.window)
+	ev.count("requests", signs.Seen())
+	ev.measureRatio("call_share", share)
 	var doubt finding
-	for _, lull := range flow.Lulls(q.window) {
-		q.citeRequests(lull.Before, lull.First)
-		q.citeSpan(lull.Span)
-		paused := "After " + q.since(lull.From) + ", " + say.Count(lull.Quiet, "request") + " in a row made no call to " + c.Proxy
+	for _, period := range b.QuietPeriods(ev.window) {
+		ev.citeRequests(period.First, period.Before)
+		ev.citeSpan(period.Span)
+		paused := "After " + ev.since(period.From) + ", " + format.Count(period.Quiet, "request") + " in a row made no call to " + c.Proxy
 		switch {
-		case lull.Open():
-			return q.stalled(lag, fail("%s. Its breaker seems to count answers that are no failure, or to be shared with another dependency.", paused))
-		case lull.Long:
-			return q.stalled(lag, fail("%s, while earlier calls were under way. Its breaker opened, or its pool is full.", paused))
+		case period.Open():
+			return ev.excuse(lag, fail("%s. Its breaker seems to count answers that are no failure, or to be shared with another dependency.", paused))
+		case period.Long:
+			return ev.excuse(lag, fail("%s, while earlier calls were under way. Its breaker opened, or its pool is full.", paused))
 		case !doubt.decided():
-			doubt = q.stalled(lag, unsure("%s, which may be a breaker with a short cooldown. Raise the rate to tell.", paused))
+			doubt = ev.excuse(lag, inconclusive("%s, which may be a breaker with a short cooldown. Raise the rate to tell.", paused))
 		}
 	}
-	measured := say.Percent(share) + " of " + say.Count(all, "request") + " called " + c.Proxy + ", against " + say.Percent(flow.Habit.Share()) + " in the baseline"
-	switch mingled := q.mingled(lane, c.Traffic); {
-	case all < flow.Habit.Needed:
-		return unsure("Only %s came in this phase, and it takes %d to show that calls keep flowing. Raise the rate or lengthen the phase.", say.Count(all, "request"), flow.Habit.Needed)
-	case !flowing && tally[breaker.Lost] > tally[breaker.Quiet]:
-		return q.atEnd(fail("Only %s, and %d got no answer. The target seems to be down or stuck.", measured, tally[breaker.Lost]))
+	requests := format.Count(signs.Seen(), "request")
+	seen := format.Percent(share) + " of " + requests + " called " + c.Proxy + ", against " + format.Percent(b.Usual.Share()) + " in the baseline"
+	switch {
+	case signs.Seen() < b.Needed:
+		return inconclusive("Only %s came in this phase, and it takes %d to show that calls keep flowing. Raise the rate or lengthen the phase.", requests, b.Needed)
+	case !flowing && signs[facts.Lost] > signs[facts.Quiet]:
+		return ev.provisional(fail("Only %s, and %d got no answer. The target seems to be down or stuck.", seen, signs[facts.Lost]))
 	case !flowing:
-		return q.atEnd(q.stalled(lag, fail("Only %s. A breaker may be opening briefly, or requests wait for something else.", measured)))
-	case doubt.decided() || mingled.decided():
-		return worst(doubt, mingled)
+		return ev.provisional(ev.excuse(lag, fail("Only %s. A breaker may be opening briefly, or requests wait for something else.", seen)))
 	}
-	return pass("Calls kept flowing: %s.", measured)
+	return worst(pass("Calls kept flowing: %s.", seen), doubt, ev.otherTraffic(b.Dependency, ev.Select(c.Traffic...)))
 }

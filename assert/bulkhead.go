@@ -1,110 +1,115 @@
 package assert
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/breaker"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/stats"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // BulkheadHolds holds when demand went past the limit and calls in flight did not.
 type BulkheadHolds struct {
 	Calls         `yaml:",inline"`
-	MaxConcurrent int `yaml:"max_concurrent" chaos:"required,positive" doc:"At most this many calls may be in flight at once, per replica."`
+	MaxConcurrent int `yaml:"max_concurrent" chaos:"required,positive" doc:"At most this many calls may be in flight at once, per replica or worker."`
 }
 
 func (*BulkheadHolds) name() string { return "bulkhead_holds" }
 
-func (c *BulkheadHolds) judge(q *inquiry) finding { return q.perReplica(c.Calls, c.judgeLane) }
+func (c *BulkheadHolds) judge(ev *evaluation) finding { return ev.perReplica(c.Calls, c.judgeReplica) }
 
-func (c *BulkheadHolds) judgeLane(q *inquiry, lane *timeline.Lane) finding {
-	var certain, possible timeline.Gauge
-	for _, call := range lane.Work(timeline.Span{From: -timeline.Never, To: q.window.To}, q.Select(c.Traffic...)) {
-		certain.Add(clip(lane.Occupied(call), q.window))
-		possible.Add(clip(lane.CallSpan(call), q.window))
+func (c *BulkheadHolds) judgeReplica(ev *evaluation, d *facts.Dependency) finding {
+	chosen := ev.Select(c.Traffic...)
+	inFlight, _ := d.Concurrency(ev.window, chosen)
+	total, _ := inFlight.Peak()
+	// A service that keeps to the limit as a whole needs no look at its workers.
+	pools := []*facts.Dependency{d}
+	if workers := d.Workers(ev.window.To); total > c.MaxConcurrent && workers != nil {
+		pools = workers
+		ev.count("workers", len(workers))
 	}
-	certain.Seal()
-	possible.Seal()
-	peak, at := certain.Peak(q.window)
-	q.count("peak_concurrent", peak)
-	if peak > 0 {
-		q.citeSpan(timeline.Span{From: at, To: at + timeline.Reaction})
+	busiest := c.busiest(ev, pools, chosen)
+	ev.count("peak_concurrent", busiest.peak)
+	if busiest.peak > 0 {
+		ev.citeSpan(facts.Span{From: busiest.at, To: busiest.at + facts.ReactionTime})
 	}
-	if peak > c.MaxConcurrent {
-		if mingled := q.mingled(lane, c.Traffic); mingled.decided() {
-			return mingled
-		}
-		return fail("%d calls to %s were in flight after %s, and at most %d should be. The target seems to have no limit or a higher one, or to leave abandoned calls connected.",
-			peak, c.Proxy, q.since(at), c.MaxConcurrent)
+	if busiest.peak > c.MaxConcurrent {
+		return cmp.Or(ev.otherTraffic(d, chosen), c.exceeded(ev, busiest))
 	}
-	flow, objection := q.flow(lane, c.Traffic)
-	if objection.decided() {
+	b := d.Breaker(chosen)
+	if objection := tooFewCallers(b); objection.decided() {
 		return objection
 	}
-	demand := c.demand(q, flow, &certain, peak)
-	q.count("demand", demand)
-	lag := q.Stalled(q.window)
-	if over := possible.Above(c.MaxConcurrent, q.window); over > q.window.Length()/10 {
-		return q.stalled(lag, unsure("More than %d calls to %s seemed to be in flight for %s in all, but each time too briefly to be sure. Make the calls slower.", c.MaxConcurrent, c.Proxy, say.Time(over)))
+	// Demand beyond the limits of all workers together is beyond that of at least one.
+	limit := c.MaxConcurrent * len(pools)
+	demand := b.Demand(facts.Span{From: ev.window.From, To: breakerFreeUntil(ev, b, total < limit)}, inFlight)
+	ev.count("demand", demand)
+	switch {
+	// A place that is handed on overlaps for a moment, but not for a tenth of the time.
+	case busiest.possiblyOver > ev.window.Length()/10:
+		return ev.excuse(ev.RunnerStalled(ev.window), inconclusive("More than %d calls to %s seemed to be in flight for %s in all, but each time too briefly to be sure. Make the calls slower.",
+			c.MaxConcurrent, c.Proxy, format.Duration(busiest.possiblyOver)))
+	case demand <= limit:
+		return ev.excuse(ev.outage(), inconclusive("Requests were not seen to want more than %s to %s at once, so the limit of %d%s was not tested. Raise the rate or the latency, and keep the breaker closed.",
+			format.Count(max(demand, 1), "call"), c.Proxy, c.MaxConcurrent, inEach(pools)))
+	case len(pools) > 1:
+		return pass("Requests wanted %d calls to %s at once, and at most %d were in flight%s, %d in all.", demand, c.Proxy, busiest.peak, inEach(pools), total)
 	}
-	if demand <= c.MaxConcurrent {
-		f := unsure("Requests were not seen to want more than %s to %s at once, so the limit of %d was not tested. Raise the rate or the latency, and keep the breaker closed.",
-			say.Count(max(demand, 1), "call"), c.Proxy, c.MaxConcurrent)
-		if lag < timeline.Reaction {
-			return f
-		}
-		return q.stalled(lag, f)
-	}
-	return pass("Requests wanted %d calls to %s at once, and at most %d were in flight.", demand, c.Proxy, peak)
+	return pass("Requests wanted %d calls to %s at once, and at most %d were in flight.", demand, c.Proxy, total)
 }
 
-func clip(s, to timeline.Span) timeline.Span {
-	return timeline.Span{From: max(s.From, to.From), To: min(s.To, to.To)}
+func inEach(pools []*facts.Dependency) string {
+	if len(pools) == 1 {
+		return ""
+	}
+	return " in each of " + format.Count(len(pools), "worker")
 }
 
-// demand is the most calls that were wanted at once: those in flight, and one for each request that went without a
-// call during the life of one of them.
-func (c *BulkheadHolds) demand(q *inquiry, flow *breaker.Flow, inFlight *timeline.Gauge, peak int) int {
-	var sent, begun timeline.Moments
-	for request := range flow.Steps(q.window) {
-		if q.Requests[request].Outcome != history.Failed {
-			sent = append(sent, q.Sent(request))
-		}
-	}
-	for _, call := range flow.Work(q.window, flow.Chosen) {
-		begun = append(begun, call.Start)
-	}
-	demand, share := peak, flow.Habit.Share()
-	watched := timeline.Span{From: q.window.From, To: c.breakerFreeUntil(q, flow, peak)}
-	for _, call := range flow.Work(timeline.Span{From: -timeline.Never, To: watched.To}, flow.Chosen) {
-		life := clip(flow.Occupied(call), watched)
-		// The last requests have not had the time to call.
-		came := sent.In(timeline.Span{From: life.From, To: life.To - 2*flow.Lead() - timeline.Reaction - q.Stalled(life)})
-		if came > 0 {
-			wanted := int(float64(came) * (share - stats.Chance(share, came, flow.Habit.Requests)))
-			demand = max(demand, inFlight.At(life.To-1)+wanted-begun.In(timeline.Span{From: life.From + 1, To: life.To}))
-		}
-	}
-	return demand
+// crowding is how far the busiest of some pools went.
+type crowding struct {
+	worker int32
+	peak   int
+	at     history.Time
+	// possiblyOver is the longest that any pool may have been over the limit.
+	possiblyOver time.Duration
 }
 
-// breakerFreeUntil is how long a breaker cannot be what keeps requests from calling.
-func (c *BulkheadHolds) breakerFreeUntil(q *inquiry, flow *breaker.Flow, peak int) timeline.Time {
-	since, until := timeline.Span{From: q.Baseline.To, To: q.window.To}, q.window.To
-	if !slices.ContainsFunc(flow.Lulls(since), func(l breaker.Lull) bool {
-		return l.To >= q.window.From && (l.Open() || peak < c.MaxConcurrent)
-	}) {
+func (c *BulkheadHolds) busiest(ev *evaluation, pools []*facts.Dependency, chosen facts.TrafficSet) (most crowding) {
+	for _, pool := range pools {
+		certain, possible := pool.Concurrency(ev.window, chosen)
+		if peak, at := certain.Peak(); peak > most.peak {
+			most.worker, most.peak, most.at = pool.Worker, peak, at
+		}
+		most.possiblyOver = max(most.possiblyOver, possible.Above(c.MaxConcurrent))
+	}
+	return most
+}
+
+func (c *BulkheadHolds) exceeded(ev *evaluation, busiest crowding) finding {
+	f := fail("%d calls to %s were in flight after %s, and at most %d should be. The target seems to have no limit or a higher one, or to leave abandoned calls connected.",
+		busiest.peak, c.Proxy, ev.since(busiest.at), c.MaxConcurrent)
+	if busiest.worker != 0 {
+		f.message = ev.workerName(busiest.worker) + ": " + f.message
+	}
+	return f
+}
+
+// breakerFreeUntil is how long a breaker cannot be what keeps requests from calling. While the limit is not reached,
+// any pause in the calls may be a breaker's.
+func breakerFreeUntil(ev *evaluation, b *facts.Breaker, belowLimit bool) history.Time {
+	until := ev.window.To
+	mayBeOpen := func(p facts.QuietPeriod) bool { return p.To >= ev.window.From && (p.Open() || belowLimit) }
+	if !slices.ContainsFunc(b.QuietPeriods(facts.Span{From: ev.Baseline.To, To: until}), mayBeOpen) {
 		return until
 	}
-	if flow.OpenAt(q.window.From) {
-		return q.window.From
+	if b.OpenAt(ev.window.From) {
+		return ev.window.From
 	}
-	for _, call := range flow.Work(q.window, flow.Callers) {
-		if flow.Troubled(call) {
-			until = min(until, flow.CallSpan(call).To)
+	for call := range b.CausedBy(ev.window, b.Callers) {
+		if call.Troubled {
+			until = min(until, call.To)
 		}
 	}
 	return until

@@ -12,7 +12,20 @@ type Check interface {
 	subject() string
 	// skip is how much of the start of the phase it leaves out.
 	skip() time.Duration
-	judge(*inquiry) finding
+	traits() traits
+	judge(*evaluation) finding
+}
+
+// traits are what the judging that is common to all checks must know about one. Most checks have the zero value.
+type traits struct {
+	// needsAttribution means that it may have to know which request made a call, which a serial run can show.
+	needsAttribution bool
+	// looksBack means that it rests on the calls of earlier phases too.
+	looksBack bool
+	// needsNoFault means that its failure counts even if the phase's faults hit nothing.
+	needsNoFault bool
+	// judgesAnswersOf is set if it would notice that these requests fail.
+	judgesAnswersOf *Requests
 }
 
 // Catalog returns a fresh zero value of each check.
@@ -51,6 +64,7 @@ type Window struct {
 }
 
 func (w Window) skip() time.Duration { return w.After }
+func (Window) traits() traits        { return traits{} }
 
 // Requests selects the requests that a check looks at.
 type Requests struct {

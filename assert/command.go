@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // Command holds when a command, run at the end of the phase and under its faults, exits with 0.
@@ -25,6 +25,7 @@ type CommandLine struct {
 
 func (*Command) name() string        { return "command" }
 func (*Command) skip() time.Duration { return 0 }
+func (*Command) traits() traits      { return traits{needsNoFault: true} }
 func (c *Command) subject() string   { return c.Key() }
 
 // Key identifies the command, for [history.Command].
@@ -46,27 +47,28 @@ func (c *Command) ran(run history.Command) bool {
 	return run.Run == c.Key() || err == nil && pattern.MatchString(c.Key())
 }
 
-func (c *Command) judge(q *inquiry) finding {
-	i := slices.IndexFunc(q.Commands, func(run history.Command) bool { return run.Phase == q.phase.Name && c.ran(run) })
+func (c *Command) judge(ev *evaluation) finding {
+	i := slices.IndexFunc(ev.Commands, func(run history.Command) bool { return run.Phase == ev.phase.Name && c.ran(run) })
 	if i < 0 {
-		return unsure("The command was not run in this phase.")
+		return inconclusive("The command was not run in this phase.")
 	}
-	run := q.Commands[i]
+	run := ev.Commands[i]
 	took := run.End - run.Start
-	q.citeSpan(q.Close(run.Span))
-	q.measureTime("duration", took)
+	ev.citeSpan(ev.Close(run.Span))
+	ev.measureTime("duration", took)
 	output := ""
 	if run.Output != "" {
 		output = " Its last output:\n" + run.Output
 	}
 	switch {
 	case run.Error != "" && took >= c.Limit():
-		return q.stalled(q.Excuse(q.Close(run.Span), took/2), fail("The command was still running after %s. It should have exited with 0.%s", say.Time(c.Limit()), output))
+		return ev.excuse(ev.RunnerExplains(ev.Close(run.Span), took/2), fail("The command was still running after %s. It should have exited with 0.%s", format.Duration(c.Limit()), output))
 	case run.Error != "":
-		return unsure("The command could not be run to its end: %s", run.Error)
+		return inconclusive("The command could not be run to its end: %s", run.Error)
 	}
-	if q.count("exit_code", run.ExitCode); run.ExitCode != 0 {
+	ev.count("exit_code", run.ExitCode)
+	if run.ExitCode != 0 {
 		return fail("The command exited with %d, not 0.%s", run.ExitCode, output)
 	}
-	return pass("The command exited with 0 after %s.", say.Time(took))
+	return pass("The command exited with 0 after %s.", format.Duration(took))
 }

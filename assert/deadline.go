@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // DeadlinePropagates holds when each call tells the dependency how much time is left.
@@ -23,7 +22,7 @@ func (*DeadlinePropagates) name() string { return "deadline_propagates" }
 var deadlineHeaders = []string{"grpc-timeout", "X-Request-Timeout-Ms", "x-envoy-expected-rq-timeout-ms"}
 
 // timeLeft reads the deadline of a call. Without one, flaw says why, to follow "a call".
-func (c *DeadlinePropagates) timeLeft(call *history.Call) (left time.Duration, flaw string) {
+func (c *DeadlinePropagates) timeLeft(call *facts.Call) (left time.Duration, flaw string) {
 	names := deadlineHeaders
 	if c.Header != "" {
 		names = []string{c.Header}
@@ -35,14 +34,14 @@ func (c *DeadlinePropagates) timeLeft(call *history.Call) (left time.Duration, f
 		}
 		switch left, err := parseTimeLeft(name, value); {
 		case err != nil:
-			return 0, fmt.Sprintf("had %s: %s, which is no length of time", name, say.Quote(value))
+			return 0, fmt.Sprintf("had %s: %s, which is no length of time", name, format.Quote(value))
 		case left <= 0:
-			return 0, fmt.Sprintf("had %s: %s, so it should not have been sent", name, say.Quote(value))
+			return 0, fmt.Sprintf("had %s: %s, so it should not have been sent", name, format.Quote(value))
 		default:
 			return left, ""
 		}
 	}
-	return 0, "had no deadline in " + say.List(names)
+	return 0, "had no deadline in " + format.List(names)
 }
 
 var grpcUnits = map[byte]string{'H': "h", 'M': "m", 'S': "s", 'm': "ms", 'u': "us", 'n': "ns"}
@@ -57,36 +56,41 @@ func parseTimeLeft(header, value string) (time.Duration, error) {
 	return time.ParseDuration(value)
 }
 
-func (c *DeadlinePropagates) judge(q *inquiry) finding {
-	lane, objection := q.exchanges(c.Calls)
+func (*DeadlinePropagates) traits() traits { return traits{needsAttribution: true} }
+
+func (c *DeadlinePropagates) judge(ev *evaluation) finding { return ev.withSerialRun(c.judgeCalls) }
+
+func (c *DeadlinePropagates) judgeCalls(ev *evaluation) finding {
+	d, objection := ev.readable(c.Calls)
 	if objection.decided() {
 		return objection
 	}
-	t := promiseTally{
-		DeadlinePropagates: c, q: q, lane: lane, first: map[int32]promise{},
-		owners: lane.Ownership(q.window), flight: lane.Flight(timeline.Always, lane.Callers, nil),
+	t := deadlineTally{
+		DeadlinePropagates: c, ev: ev, lead: d.Lead, first: map[*facts.Request]sentDeadline{},
+		ownerOf: d.Owners(ev.window), inFlight: d.InFlight(facts.Always, d.Callers, nil),
 	}
 	unread := 0
-	for pos, call := range lane.MadeFor(q.window, q.Select(c.Traffic...)) {
+	for call := range d.MadeFor(ev.window, ev.Select(c.Traffic...)) {
+		laterWork := call.Attribution == facts.ByID && call.From > call.Request.End+facts.ReactionTime && call.Request.Served()
+		switch {
 		// A replay repeats its headers below the code that sets them, and later work has a budget of its own.
-		if link := lane.Links[pos]; link.Replay || link.Tie == timeline.Named && call.Start > q.Ended(link.Owner)+timeline.Reaction && q.Served(link.Owner) {
+		case call.Replay, laterWork, !call.HasHeaders():
 			continue
-		}
-		if call.HeaderLost {
+		case call.HeaderLost:
 			unread++
 			continue
 		}
 		left, flaw := c.timeLeft(call)
 		if flaw != "" {
-			q.citeCall(lane, pos)
+			ev.citeCall(call)
 			return fail("A call to %s %s. The dependency cannot know when to stop working on it.", c.Proxy, flaw)
 		}
-		if f := t.add(pos, left); f.decided() {
+		if f := t.add(call, left); f.decided() {
 			return f
 		}
 	}
 	if unread > 0 {
-		return unsure("The headers of %s to %s were not kept. Shorten the run, or lower the rate.", say.Count(unread, "call"), c.Proxy)
+		return inconclusive("The headers of %s to %s were not kept. Shorten the run, or lower the rate.", format.Count(unread, "call"), c.Proxy)
 	}
 	return t.verdict()
 }

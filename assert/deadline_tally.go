@@ -3,96 +3,95 @@ package assert
 import (
 	"time"
 
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/stats"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
-// promise is the time that a call said was left, and the part of the budget that had certainly passed.
-type promise struct {
-	pos  int
+// sentDeadline is the time that a call said was left, and the part of the budget that had certainly passed.
+type sentDeadline struct {
+	call *facts.Call
 	left time.Duration
-	used timeline.Span
+	used facts.Span
 }
 
-// promiseTally holds the times that calls promised against the budget.
-type promiseTally struct {
+// deadlineTally holds the deadlines that calls sent against the budget.
+type deadlineTally struct {
 	*DeadlinePropagates
-	q      *inquiry
-	lane   *timeline.Lane
-	owners timeline.Ownership
-	flight *timeline.Flight
+	ev       *evaluation
+	lead     time.Duration
+	ownerOf  func(*facts.Call) *facts.Request
+	inFlight *facts.InFlight
 
 	lefts []time.Duration
-	// first is each request's first promise.
-	first map[int32]promise
+	// first is each request's first deadline.
+	first map[*facts.Request]sentDeadline
 	// over are a little beyond the budget, and unclear counts those that fit for only some of the requests in flight.
-	over    []promise
+	over    []sentDeadline
 	unclear int
 }
 
-// add objects to a promise that is enough by itself to fail the check.
-func (t *promiseTally) add(pos int, left time.Duration) finding {
+// add objects to a deadline that is enough by itself to fail the check.
+func (t *deadlineTally) add(call *facts.Call, left time.Duration) finding {
 	t.lefts = append(t.lefts, left)
-	now, owner := t.lane.Call(pos).Start, t.owners.Of(pos)
-	oldest, newest := t.flight.SentAround(now)
-	certain := owner != timeline.None && t.lane.Links[pos].Tie.Certain()
-	if owner != timeline.None {
-		oldest = t.q.Sent(owner)
+	owner := t.ownerOf(call)
+	oldest, newest := t.inFlight.SentAround(call.From)
+	certain := owner != nil && call.Attribution.Certain()
+	if owner != nil {
+		oldest = owner.Sent
 	}
 	if certain {
 		newest = oldest
 	}
-	p := promise{pos: pos, left: left, used: timeline.Span{From: newest, To: now}}
-	least, most := t.excess(left, p.used), t.excess(left, timeline.Span{From: oldest, To: now})
+	sent := sentDeadline{call: call, left: left, used: facts.Span{From: newest, To: call.From}}
+	least, most := t.excess(left, sent.used), t.excess(left, facts.Span{From: oldest, To: call.From})
 	switch {
-	case left > t.Budget, least > timeline.Reaction, certain && t.stale(owner, p):
-		return t.broken(p)
+	case left > t.Budget, least > facts.ReactionTime, certain && t.stale(owner, sent):
+		return t.tooLong(sent)
 	case least > 0:
-		t.over = append(t.over, p)
-	case most > timeline.Reaction, most > 0 && owner == timeline.None:
+		t.over = append(t.over, sent)
+	case most > facts.ReactionTime, most > 0 && owner == nil:
 		t.unclear++
 	}
 	return finding{}
 }
 
-// excess is how far a promise goes beyond the budget. The way to the target and on to the proxy is not the target's to count.
-func (t *promiseTally) excess(left time.Duration, used timeline.Span) time.Duration {
-	way := min(t.lane.Lead(), timeline.Reaction) + timeline.Blur + t.q.Stalled(used)
+// excess is how far a deadline goes beyond the budget. The way to the target and on to the proxy is not the target's to count.
+func (t *deadlineTally) excess(left time.Duration, used facts.Span) time.Duration {
+	way := min(t.lead, facts.ReactionTime) + facts.ClockSlack + t.ev.RunnerStalled(used)
 	return left + max(0, used.Length()-way) - t.Budget
 }
 
-// stale reports whether a request repeats its first promise, although the time since then has made it too large.
-func (t *promiseTally) stale(request int32, p promise) bool {
+// stale reports whether a request repeats its first deadline, although the time since then has made it too large.
+func (t *deadlineTally) stale(request *facts.Request, sent sentDeadline) bool {
 	first, again := t.first[request]
 	if !again {
-		t.first[request] = p
+		t.first[request] = sent
 	}
-	return again && p.left >= first.left && p.left+p.used.To-first.used.To > t.Budget+timeline.Blur
+	return again && sent.left >= first.left && sent.left+sent.used.To-first.used.To > t.Budget+facts.ClockSlack
 }
 
-func (t *promiseTally) broken(p promise) finding {
-	t.q.citeCall(t.lane, p.pos)
-	t.q.measureTime("most_left", p.left)
+func (t *deadlineTally) tooLong(sent sentDeadline) finding {
+	t.ev.citeCall(sent.call)
+	t.ev.measureTime("most_left", sent.left)
 	return fail("A call to %s said that %s were left, when %s of the %s budget had passed. The target seems to send a fixed timeout, or to have a larger budget.",
-		t.Proxy, say.Time(p.left), say.Time(p.used.Length()), say.Time(t.Budget))
+		t.Proxy, format.Duration(sent.left), format.Duration(sent.used.Length()), format.Duration(t.Budget))
 }
 
-func (t *promiseTally) verdict() finding {
-	q, calls := t.q, len(t.lefts)
-	q.count("calls", calls)
+func (t *deadlineTally) verdict() finding {
+	ev, calls := t.ev, len(t.lefts)
+	ev.count("calls", calls)
 	switch {
 	// A busy target reads some requests late, but not one in four.
 	case len(t.over) >= 3 && len(t.over)*4 >= calls:
-		return q.atEnd(t.broken(t.over[0]))
+		return ev.provisional(t.tooLong(t.over[0]))
 	case calls == 0:
-		return unsure("No request called %s in this phase, so there was no deadline to read.", t.Proxy)
+		return inconclusive("No request made an HTTP or gRPC call to %s in this phase, so there was no deadline to read.", t.Proxy)
 	case t.unclear > 0:
-		return q.untied(t.unclear, t.Proxy, q.window, calls-t.unclear)
+		return unknownCallers(t.unclear, t.Proxy)
 	}
-	sample := stats.Sort(t.lefts)
-	q.measureTime("least_left", sample.Min())
-	q.measureTime("most_left", sample.Max())
+	sample := facts.Sorted(t.lefts)
+	ev.measureTime("least_left", sample.Min())
+	ev.measureTime("most_left", sample.Max())
 	return pass("Each of %s to %s carried a time left, %s, that fitted into the rest of the %s budget.",
-		say.Count(calls, "call"), t.Proxy, say.Range(sample.Min(), sample.Max()), say.Time(t.Budget))
+		format.Count(calls, "call"), t.Proxy, format.Range(sample.Min(), sample.Max()), format.Duration(t.Budget))
 }

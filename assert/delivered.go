@@ -1,13 +1,14 @@
 package assert
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // Delivered holds when every request that was accepted in earlier phases has reached the upstream.
@@ -18,109 +19,66 @@ type Delivered struct {
 
 func (*Delivered) name() string { return "delivered" }
 
-func (c *Delivered) judge(q *inquiry) finding {
-	lane, objection := q.lane(c.Proxy, "", c.Match)
-	if objection.decided() {
+func (*Delivered) traits() traits { return traits{looksBack: true} }
+
+func (c *Delivered) judge(ev *evaluation) finding {
+	d, objection := ev.dependency(c.Calls)
+	if objection := cmp.Or(objection, opaque(d)); objection.decided() {
 		return objection
-	} else if lane.Proxy.TCP {
-		return unreadable(c.Proxy)
 	}
-	d, deadline := findDeliveries(lane), q.deadline(c.Within)
-	var lost []int32
+	deliveries, deadline := ev.statements(c.Calls).Deliveries(), ev.deadline(c.Within)
+	var lost []*facts.Request
 	var untraced []string
-	accepted, waiting, last := 0, 0, q.span.From
-	for request := range q.DueIn(timeline.Span{From: q.Baseline.From, To: q.span.From}, q.Select(c.Traffic...)) {
-		switch kind := q.Kind(request); {
-		case !d.carried[kind]:
-			if name := q.TrafficOf(kind).Name; !slices.Contains(untraced, name) {
-				untraced = append(untraced, name)
+	accepted, waiting, last := 0, 0, ev.span.From
+	for request := range ev.DueIn(facts.Span{From: ev.Baseline.From, To: ev.span.From}, ev.Select(c.Traffic...)) {
+		switch {
+		case !deliveries.Carried.Has(request):
+			if !slices.Contains(untraced, request.Traffic.Name) {
+				untraced = append(untraced, request.Traffic.Name)
 			}
-		case q.Requests[request].Outcome == history.Pending:
+		case request.Outcome == facts.Pending:
 			waiting++
-		case q.Answered(request) && q.Response(request).Status/100 == 2 && q.Ended(request) <= deadline:
-			if accepted++; d.at[request] > deadline {
-				lost = append(lost, request)
-			} else {
-				last = max(last, d.at[request])
-			}
+		case !request.Accepted() || request.End > deadline:
+		case deliveries.At(request) > deadline:
+			accepted, lost = accepted+1, append(lost, request)
+		default:
+			accepted, last = accepted+1, max(last, deliveries.At(request))
 		}
 	}
-	q.count("accepted", accepted)
-	q.count("lost", len(lost))
+	ev.count("accepted", accepted)
+	ev.count("lost", len(lost))
 	switch {
 	case len(lost) > 0:
-		return c.blame(q, d, lost, accepted)
-	case len(untraced) > 0 && (accepted == 0 || len(c.Traffic) > 0):
-		return unsure("No call to %s ever carried the ${request.id} of %s, so its requests cannot be followed. Put the id into a part of the request that the target passes on; traceparent does not count.",
-			c.Proxy, say.List(untraced))
+		return c.undelivered(ev, deliveries, lost, accepted)
+	case len(untraced) > 0 && (accepted == 0 || slices.ContainsFunc(untraced, func(name string) bool { return slices.Contains(c.Traffic, name) })):
+		return inconclusive("No call to %s ever carried the ${request.id} of %s, so its requests cannot be followed. Put the id into a part of the request that the target passes on; traceparent does not count.",
+			c.Proxy, format.List(untraced))
 	case accepted == 0:
-		return unsure("No request was answered 2xx in an earlier phase, so nothing was owed to %s.", c.Proxy)
-	case waiting > 0 && q.phase.Unfinished:
-		return unsure("%s from earlier phases are still in flight.", say.Count(waiting, "request"))
+		return inconclusive("No request was answered 2xx in an earlier phase, so nothing was owed to %s.", c.Proxy)
+	case waiting > 0 && ev.phase.Unfinished:
+		return inconclusive("%s from earlier phases are still in flight.", format.Count(waiting, "request"))
 	}
-	q.measureTime("delivered_after", last-q.span.From)
-	f := pass("All %s that were answered 2xx had reached %s after %s.", say.Count(accepted, "request"), c.Proxy, q.since(last))
+	ev.measureTime("delivered_after", last-ev.span.From)
+	f := pass("All %s that were answered 2xx had reached %s after %s.", format.Count(accepted, "request"), c.Proxy, ev.since(last))
 	if len(untraced) > 0 {
-		f.message += fmt.Sprintf(" Left out, since no call carried its id: %s.", say.List(untraced))
+		f.message += fmt.Sprintf(" Left out, since no call carried its id: %s.", format.List(untraced))
 	}
 	return f
 }
 
-func (c *Delivered) blame(q *inquiry, d deliveries, lost []int32, accepted int) finding {
-	q.citeRequests(lost...)
-	deadline, last := q.deadline(c.Within), history.Time(0)
+func (c *Delivered) undelivered(ev *evaluation, deliveries facts.Deliveries, lost []*facts.Request, accepted int) finding {
+	ev.citeRequests(lost...)
+	deadline, last := ev.deadline(c.Within), history.Time(0)
 	for _, request := range lost {
-		last = max(last, d.at[request])
+		last = max(last, deliveries.At(request))
 	}
 	missing := fmt.Sprintf("%d of %s that were answered 2xx had not reached %s after %s; the first %s",
-		len(lost), say.Count(accepted, "request"), c.Proxy, q.since(deadline), q.got(lost[0]))
+		len(lost), format.Count(accepted, "request"), c.Proxy, ev.since(deadline), whatCameOf(lost[0]))
 	switch {
-	case last != timeline.Never:
-		return q.late(last, deadline, "%s. The last arrived after %s, so the target's queue drains too slowly.", missing, q.since(last))
-	case d.held[lost[0]]:
-		return q.missed(deadline, "%s. Only a call that a fault had held got through, which a real outage would have lost.", missing)
+	case last != facts.Never:
+		return ev.late(last, deadline, "%s. The last arrived after %s, so the target's queue drains too slowly.", missing, ev.since(last))
+	case deliveries.Abandoned(lost[0]):
+		return ev.missed(deadline, "%s. Only a call that a fault had held got through, which a real outage would have lost.", missing)
 	}
-	return q.missed(deadline, "%s. The target seems to drop what it accepts, or to send it later than that.", missing)
-}
-
-// deliveries tells when the id of each request reached the upstream.
-type deliveries struct {
-	at []history.Time
-	// held marks the requests whose id arrived in a call that does not count because a fault held it.
-	held []bool
-	// carried marks the traffic whose ids are passed on at all.
-	carried timeline.Set
-}
-
-func findDeliveries(lane *timeline.Lane) deliveries {
-	n, kinds := len(lane.Requests), len(lane.Select())
-	d := deliveries{at: slices.Repeat([]history.Time{timeline.Never}, n), held: make([]bool, n), carried: make(timeline.Set, kinds)}
-	// Where ids travel in writes, a read that names one only looks it up.
-	written := make(timeline.Set, kinds)
-	for _, call := range lane.Begun(timeline.Always) {
-		for request := range lane.Names(call) {
-			if kind := lane.Kind(request); !call.TracedOnly {
-				d.carried[kind], written[kind] = true, written[kind] || !timeline.Safe(call.Method)
-			}
-		}
-	}
-	for _, call := range lane.Begun(timeline.Always) {
-		for request := range lane.Names(call) {
-			switch {
-			case call.TracedOnly || call.UpstreamStatus/100 != 2 || written[lane.Kind(request)] && timeline.Safe(call.Method):
-			case abandoned(lane, call, request):
-				d.held[request] = true
-			default:
-				d.at[request] = min(d.at[request], call.Start)
-			}
-		}
-	}
-	return d
-}
-
-// abandoned reports whether a fault held a call until the target had ceased to count on it. A delayed call from the
-// target's queue, made after the request was answered, is taken to be awaited.
-func abandoned(lane *timeline.Lane, call *history.Call, request int32) bool {
-	fromQueue := call.Start > lane.Ended(request) && call.Outcome == history.CallAnswered && !lane.HitBy(call, "hang")
-	return len(timeline.Holds(call)) > 0 && !lane.InTime(call, request) && !fromQueue
+	return ev.missed(deadline, "%s. The target seems to drop what it accepts, or to send it later than that.", missing)
 }

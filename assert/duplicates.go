@@ -1,9 +1,10 @@
 package assert
 
 import (
-	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/writes"
+	"fmt"
+
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // NoDuplicateWrites holds when no write was repeated, unless under one unchanged idempotency key.
@@ -13,56 +14,67 @@ type NoDuplicateWrites struct {
 
 func (*NoDuplicateWrites) name() string { return "no_duplicate_writes" }
 
-func (c *NoDuplicateWrites) judge(q *inquiry) finding {
-	lane, objection := q.exchanges(c.Calls)
-	if objection.decided() {
+func (*NoDuplicateWrites) traits() traits { return traits{needsAttribution: true} }
+
+func (c *NoDuplicateWrites) judge(ev *evaluation) finding { return ev.withSerialRun(c.judgeWrites) }
+
+func (c *NoDuplicateWrites) judgeWrites(ev *evaluation) finding {
+	if _, objection := ev.readable(c.Calls); objection.decided() {
 		return objection
 	}
-	chosen := q.Select(c.Traffic...)
-	found := writes.Examine(lane, chosen, q.window)
-	q.count("writes", found.Writes)
-	q.count("duplicates", len(found.Duplicates))
-	q.count("repeats_under_key", found.Keyed)
-	if len(found.Duplicates) > 0 {
-		return c.blame(q, found)
+	w := ev.statements(c.Calls).Writes(ev.window, ev.Select(c.Traffic...))
+	writes := format.Count(w.Count, "write")
+	ev.count("writes", w.Count)
+	ev.count("duplicates", len(w.Duplicates))
+	ev.count("repeats_under_key", w.Keyed)
+	switch {
+	case len(w.Duplicates) > 0:
+		return c.duplicated(ev, w)
+	case w.Surplus > 0:
+		ev.count("duplicates", w.Surplus)
+		ev.citeCall(w.First)
+		return failAtAnySpeed("%s made %s to %s, so %d or more were duplicates. %s", format.Count(w.Requests, "request"), writes, c.Proxy, w.Surplus, againstDuplicates(w.First))
+	case len(w.Doubtful) > 0:
+		ev.citeCall(w.Doubtful[0].Again)
+		ev.citeCall(w.Doubtful[0].First)
+		return inconclusive("%d of %s to %s repeated an earlier one, and the answers do not show whether both took effect; the first was %s. Count the records with a command check.",
+			len(w.Doubtful), writes, c.Proxy, callName(w.Doubtful[0].Again))
+	case w.Count == 0:
+		return inconclusive("No write went to %s in this phase, so none could be repeated.", c.Proxy)
+	case w.Unattributed > 0:
+		return unknownCallers(w.Unattributed, c.Proxy)
+	case w.Troubled == 0 && len(ev.FaultsOf(ev.phase.Name, c.Proxy)) > 0:
+		return inconclusive("None of %s to %s was seen to fail, so the target had no reason to repeat one. Try drop with at: response.", writes, c.Proxy)
+	case w.Harmless > 0:
+		return pass("Of %s to %s, %d met trouble, and %d changed nothing or are safe to repeat; none took effect twice.", writes, c.Proxy, w.Troubled, w.Harmless)
 	}
-	fresh := found.Fresh
-	calls, requests := fresh.Attempts(q.window, fresh.Callers), q.InFlight(q.window, fresh.Callers)
-	usual := fresh.Usage(q.Baseline, fresh.Callers)
-	switch extra := calls - requests*usual.FanOut(); {
-	case extra > 0 && usual.Touched > 0 && found.Troubled > 0 && !shared(lane, chosen):
-		q.count("duplicates", extra)
-		return fail("%s made %s to %s that repeated no idempotency key, so %d or more were duplicates. Send one Idempotency-Key with every attempt, or do not retry writes.",
-			say.Count(requests, "request"), say.Count(calls, "write"), c.Proxy, extra)
-	case found.Writes == 0:
-		return unsure("No POST or PATCH went to %s in this phase, so none could be repeated.", c.Proxy)
-	case found.Unclear > 0:
-		return q.untied(found.Unclear, c.Proxy, q.window, found.Writes-found.Unclear)
-	case found.Troubled == 0 && len(q.FaultsOf(q.phase.Name, c.Proxy)) > 0:
-		return unsure("None of %s to %s was seen to fail, so the target had no reason to repeat one. Try drop with at: response.", say.Count(found.Writes, "write"), c.Proxy)
-	}
-	return pass("Of %s to %s, %d met trouble and %d were repeats under the same idempotency key; none was repeated otherwise.",
-		say.Count(found.Writes, "write"), c.Proxy, found.Troubled, found.Keyed)
+	return pass("Of %s to %s, %d met trouble and %d were repeats under the same idempotency key; none was repeated otherwise.", writes, c.Proxy, w.Troubled, w.Keyed)
 }
 
-func (c *NoDuplicateWrites) blame(q *inquiry, found writes.Findings) finding {
+func (c *NoDuplicateWrites) duplicated(ev *evaluation, w facts.Writes) finding {
 	twice := 0
-	for _, d := range found.Duplicates {
-		if found.Fresh.Call(d.First).Forwarded && found.Fresh.Call(d.Again).Forwarded {
+	for _, repeat := range w.Duplicates {
+		if repeat.First.Forwarded && repeat.Again.Forwarded {
 			twice++
 		}
-		q.citeCall(found.Fresh, d.First)
-		q.citeCall(found.Fresh, d.Again)
+		ev.citeCall(repeat.Again)
+		ev.citeCall(repeat.First)
 	}
-	q.count("reached_twice", twice)
-	again := found.Fresh.Call(found.Duplicates[0].Again)
-	return fail("%d of %s to %s repeated an earlier one %s, and the upstream got %d of those twice; the first was %s. Send one Idempotency-Key with every attempt, or do not retry writes.",
-		len(found.Duplicates), say.Count(max(found.Writes, len(found.Duplicates)), "write"), c.Proxy, keyFlaw(again), twice, say.Quote(again.Method+" "+again.Path))
+	ev.count("reached_twice", twice)
+	again, how := w.Duplicates[0].Again, fmt.Sprintf("without an idempotency key, and the upstream got %d of those twice", twice)
+	switch {
+	case again.Effect == facts.Applied:
+		how = "that had taken effect, and took effect again"
+	case again.IdempotencyKey != 0:
+		how = fmt.Sprintf("under a new idempotency key, and the upstream got %d of those twice", twice)
+	}
+	return failAtAnySpeed("%d of %s to %s repeated an earlier one %s; the first was %s. %s",
+		len(w.Duplicates), format.Count(max(w.Count, len(w.Duplicates)), "write"), c.Proxy, how, format.Quote(again.Asked()), againstDuplicates(again))
 }
 
-func keyFlaw(again *history.Call) string {
-	if again.IdempotencyKey == 0 {
-		return "without an idempotency key"
+func againstDuplicates(write *facts.Call) string {
+	if write.HasHeaders() {
+		return "Send one Idempotency-Key with every attempt, or do not retry writes."
 	}
-	return "under a new idempotency key"
+	return "Give each write a unique key that makes a repeat do nothing, or do not retry a write whose answer was lost."
 }

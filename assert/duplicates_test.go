@@ -70,5 +70,5 @@ func TestAWriteRepeatedAfterTheAnswerIsFoundByItsBody(t *testing.T) {
 
 func TestReadsMayBeRepeated(t *testing.T) {
 	s := newStory().phase("outage", time.Second, "error").every(pace, retriesAfter(ms))
-	s.want(t, &NoDuplicateWrites{Calls: toDB}, Inconclusive, "No POST or PATCH")
+	s.want(t, &NoDuplicateWrites{Calls: toDB}, Inconclusive, "No write went")
 }

@@ -5,10 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/stats"
-	"github.com/chaos/chaos/assert/internal/steady"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // FailsOver holds when calls move from one proxy to another and requests succeed.
@@ -31,72 +29,77 @@ func (c *FailsOver) Validate() error {
 	return nil
 }
 
-func (c *FailsOver) judge(q *inquiry) finding {
+func (c *FailsOver) judge(ev *evaluation) finding {
 	// The calls that no longer reach the failed instance need no counting, so a fault may hide them.
-	from, objection := q.lane(c.From, "", c.Match)
-	to, other := q.countable(Calls{Proxy: c.To, Match: c.Match}, "")
-	if objection = worst(objection, other); objection.decided() {
+	from, objection := ev.dependency(Calls{Proxy: c.From, Match: c.Match})
+	to, other := ev.countable(Calls{Proxy: c.To, Match: c.Match})
+	if objection := worst(objection, other); objection.decided() {
 		return objection
 	}
-	chosen := q.Select(c.Traffic...).And(from.Callers).And(to.Callers)
+	chosen := ev.Select(c.Traffic...).And(from.Callers).And(to.Callers)
 	switch {
-	case from.Pooled() && q.Used(c.From):
+	case from.Pooled() && ev.Used(c.From):
 		return pooled(c.From)
-	case from.Attempts(timeline.Span{From: q.Baseline.From, To: q.span.From}, chosen) == 0:
-		return unsure("No request called %s before this phase, so there was nothing to move to %s.", c.From, c.To)
+	case from.CountAttempts(facts.Span{From: ev.Baseline.From, To: ev.span.From}, chosen) == 0:
+		return inconclusive("No request called %s before this phase, so there was nothing to move to %s.", c.From, c.To)
 	}
-	usualFrom, usualTo := from.Usage(q.Baseline, chosen), to.Usage(q.Baseline, chosen)
-	// Otherwise a cache or a third instance serves some requests.
-	always := (usualFrom.Touched+usualTo.Touched)*20 >= usualFrom.Requests*19
-
-	requests := q.judged(chosen)
-	viaFrom, viaTo := servedVia(q, from, requests), servedVia(q, to, requests)
-	back := comeback{
-		needed: minSample, within: c.Within, figure: "moved_after",
-		reached: fmt.Sprintf("Requests were served through %s instead of %s", c.To, c.From),
-		lacking: fmt.Sprintf("Calls had not moved from %s to %s for good", c.From, c.To),
-		cause:   "The target may lack a health check, or not count this kind of failure.",
-		flaw: func(request int32) string {
-			if viaFrom[request] && !viaTo[request] {
-				return "was still served through " + c.From
-			} else if q.UsualStatus(request) {
-				return q.got(request) + " without a successful call to " + c.To
-			}
-			return q.got(request)
-		},
-	}
-	for _, request := range requests {
-		switch {
-		case q.straddles(request) || !q.UsualStatus(request):
-			back.add(request, steady.Bad)
-		case viaTo[request] && !viaFrom[request], !always && !from.Touched(request):
-			back.add(request, steady.Good)
-		default:
-			back.add(request, steady.Off)
-		}
-	}
-	f, moved := back.judge(q)
+	usualFrom, usualTo := from.Usage(ev.Baseline, chosen), to.Usage(ev.Baseline, chosen)
+	alwaysCalls := facts.Usage{Requests: usualFrom.Requests, Calling: usualFrom.Calling + usualTo.Calling}.AlwaysCalls()
+	f, moved := c.grade(ev, from, to, chosen, alwaysCalls).judge(ev)
 	if f.verdict != Pass {
 		return f
 	}
-	q.count("calls_from", from.Attempts(moved, chosen))
-	q.count("calls_to", to.Attempts(moved, chosen))
+	ev.count("calls_from", from.CountAttempts(moved, chosen))
+	ev.count("calls_to", to.CountAttempts(moved, chosen))
 	now := to.Usage(moved, chosen)
-	before, after := stats.Ratio(usualTo.Touched, usualTo.Requests), stats.Ratio(now.Touched, now.Requests)
-	if !always && (now.Touched < 3 || after <= before+stats.Chance(before, now.Requests, usualTo.Requests)/2) {
-		return unsure("Requests succeed without %s, but %s of them called %s, against %s in the baseline. A cache, a fallback or a third instance may serve them; if not, lengthen the phases.",
-			c.From, say.Percent(after), c.To, say.Percent(before))
+	grew := now.Calling >= facts.MinCallers && now.Share() > usualTo.Share()+facts.Chance(usualTo.Share(), now.Requests, usualTo.Requests)/2
+	if !alwaysCalls && !grew {
+		return inconclusive("Requests succeed without %s, but %s of them called %s, against %s in the baseline. A cache, a fallback or a third instance may serve them; if not, lengthen the phases.",
+			c.From, format.Percent(now.Share()), c.To, format.Percent(usualTo.Share()))
 	}
 	return f
 }
 
-// servedVia marks those of the requests that had a successful call through the lane.
-func servedVia(q *inquiry, lane *timeline.Lane, requests []int32) []bool {
-	successes, served := lane.Successes(timeline.Span{From: q.window.From, To: q.change}), make([]bool, len(q.Requests))
+// grade takes a request without any call for good, unless every healthy request calls.
+func (c *FailsOver) grade(ev *evaluation, from, to *facts.Dependency, chosen facts.TrafficSet, alwaysCalls bool) *staysGood {
+	requests := ev.endedOrOverdue(chosen)
+	viaFrom, viaTo := servedVia(ev, from, requests), servedVia(ev, to, requests)
+	claim := &staysGood{
+		needed: facts.MinSample, within: c.Within, figure: "moved_after",
+		reached: fmt.Sprintf("Requests were served through %s instead of %s", c.To, c.From),
+		lacking: fmt.Sprintf("Calls had not moved from %s to %s for good", c.From, c.To),
+		flaw: func(request *facts.Request) string {
+			switch {
+			case viaFrom[request] && !viaTo[request]:
+				return "was still served through " + c.From + "."
+			case to.Called(request):
+				return whatCameOf(request) + " without a successful call to " + c.To + ", which it seems to have tried."
+			}
+			return whatCameOf(request) + " without a successful call to " + c.To + ". The target may lack a health check, or not count this kind of failure."
+		},
+	}
+	for _, request := range requests {
+		switch {
+		case ev.straddles(request) || !request.UsualStatus():
+			claim.add(request, facts.Bad)
+		case viaTo[request] && !viaFrom[request], !alwaysCalls && !from.Called(request):
+			claim.add(request, facts.Good)
+		default:
+			claim.add(request, facts.Off)
+		}
+	}
+	return claim
+}
+
+// servedVia marks those of the requests that had a successful call to the dependency.
+func servedVia(ev *evaluation, d *facts.Dependency, requests []*facts.Request) map[*facts.Request]bool {
+	successes, served := d.Successes(facts.Span{From: ev.window.From, To: ev.conditionsEnd}), map[*facts.Request]bool{}
 	byEnd := slices.Clone(requests)
-	q.SortByEnd(byEnd)
+	facts.SortByEnd(byEnd)
 	for _, request := range byEnd {
-		served[request] = successes.Own(request) || successes.Claim(request)
+		if successes.Own(request) || successes.Claim(request) {
+			served[request] = true
+		}
 	}
 	return served
 }

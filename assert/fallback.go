@@ -3,10 +3,8 @@ package assert
 import (
 	"errors"
 	"slices"
-	"time"
 
-	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
 )
 
 // FallbackRenders holds when every request without a successful call gets the given answer, and the baseline did not.
@@ -27,72 +25,75 @@ func (c *FallbackRenders) Validate() error {
 	return c.validate()
 }
 
-func (c *FallbackRenders) judge(q *inquiry) finding {
+func (c *FallbackRenders) traits() traits { return traits{judgesAnswersOf: &c.Requests} }
+
+func (c *FallbackRenders) judge(ev *evaluation) finding {
 	m, err := c.matcher()
 	if err != nil {
-		return unsure("%v.", err)
+		return inconclusive("%v.", err)
 	}
-	lanes, objection := c.dependencies(q)
+	dependencies, objection := c.dependencies(ev)
 	if objection.decided() {
 		return objection
 	}
 	// Until its actions are done, the dependency is still there.
-	for _, action := range q.ActionsOf(q.phase.Name) {
+	for _, action := range ev.ActionsOf(ev.phase.Name) {
 		if action.Kind != "restart" && action.Kind != "start" {
-			q.window.From = max(q.window.From, min(action.End, q.window.To))
+			ev.window.From = max(ev.window.From, min(action.End, ev.window.To))
 		}
 	}
-	t := &fallbackTally{q: q, m: m, chosen: c.dependents(q, lanes)}
-	t.count(lanes)
-	return t.verdict()
+	return newFallbackTally(ev, m, c.dependents(ev, dependencies), dependencies).verdict()
 }
 
 // dependencies returns the named proxy's calls, or else those of each proxy that the phase disturbs.
-func (c *FallbackRenders) dependencies(q *inquiry) ([]*timeline.Lane, finding) {
-	var faulted, failing []*timeline.Lane
-	for _, proxy := range q.Proxies {
+func (c *FallbackRenders) dependencies(ev *evaluation) ([]*facts.Dependency, finding) {
+	var faulted, failing []*facts.Dependency
+	for _, proxy := range ev.Proxies {
 		if c.Proxy != "" && proxy.Name != c.Proxy {
 			continue
 		}
-		lane, objection := q.lane(proxy.Name, "", c.Match)
+		d, objection := ev.dependency(Calls{Proxy: proxy.Name, Match: c.Match})
 		switch {
 		case c.Proxy != "" && objection.decided():
 			return nil, objection
 		case objection.decided():
-		case len(q.FaultsOf(q.phase.Name, proxy.Name)) > 0:
-			faulted = append(faulted, lane)
+		case len(ev.FaultsOf(ev.phase.Name, proxy.Name)) > 0:
+			faulted = append(faulted, d)
 		case proxy.Inbound:
-		case lane.Provoked(timeline.Span{From: min(q.Baseline.To, q.span.From), To: q.span.To}):
-			failing = append(failing, lane)
-		case c.Proxy != "" && len(q.ActionsOf(q.phase.Name)) == 0:
-			failing = append(failing, lane)
+		case d.Troubled(ev.sinceBaseline(ev.span.To)), c.Proxy != "" && len(ev.ActionsOf(ev.phase.Name)) == 0:
+			failing = append(failing, d)
 		}
 	}
 	if faulted == nil {
 		faulted = failing
 	}
-	if len(faulted) > 0 && !slices.ContainsFunc(faulted, func(l *timeline.Lane) bool { return l.Count(timeline.Span{From: -timeline.Never, To: q.span.To}) > 0 }) {
-		return nil, unsure("The target made no call to %s, in the baseline or since, so no request needed a fallback. The answers may be cached, or the proxy bypassed.", faulted[0].Proxy.Name)
+	used := func(d *facts.Dependency) bool { return len(d.Begun(facts.Until(ev.span.To))) > 0 }
+	if len(faulted) > 0 && !slices.ContainsFunc(faulted, used) {
+		return nil, inconclusive("The target made no call to %s, in the baseline or since, so no request needed a fallback. The answers may be cached, or the proxy bypassed.", faulted[0].Name)
 	}
 	return faulted, finding{}
 }
 
 // dependents returns the named traffic, or else that which needs one of the dependencies. Where the calls do not
 // tell, traffic is left out that is answered just as in the baseline while other traffic is not.
-func (c *FallbackRenders) dependents(q *inquiry, lanes []*timeline.Lane) timeline.Set {
-	if len(c.Traffic) > 0 {
-		return q.Select(c.Traffic...)
+func (c *FallbackRenders) dependents(ev *evaluation, dependencies []*facts.Dependency) facts.TrafficSet {
+	named := ev.SelectFunc(func(t *facts.Traffic) bool { return slices.Contains(c.Traffic, t.Name) })
+	// Of a journey, only some steps may need the dependency.
+	if len(c.Traffic) > 0 && slices.Equal(named, ev.Select(c.Traffic...)) {
+		return named
 	}
-	possible, known, changed := q.Direct(), make(timeline.Set, len(q.Direct())), make(timeline.Set, len(q.Direct()))
-	for request := range q.DueIn(q.window, possible) {
-		if kind := q.Kind(request); !changed[kind] && q.Requests[request].Outcome != history.Pending {
-			changed[kind] = !q.Usual(request) || !q.Fast(request) && q.OwnTime(request) > time.Second
+	possible, changed := ev.Direct().And(ev.Select(c.Traffic...)), make(facts.TrafficSet, len(ev.Traffic))
+	for request := range ev.DueIn(ev.window, possible) {
+		if request.Outcome != facts.Pending && !changed.Has(request) {
+			changed[request.Traffic.Index] = request.RecoveryGrade() == facts.Bad || !request.Usual()
 		}
 	}
-	for kind := range possible {
-		known[kind] = slices.ContainsFunc(lanes, func(l *timeline.Lane) bool { return l.Known[kind] })
-		possible[kind] = possible[kind] && (lanes == nil || slices.ContainsFunc(lanes, func(l *timeline.Lane) bool { return l.Callers[kind] }))
-		known[kind] = possible[kind] && (known[kind] || changed[kind])
+	known := slices.Clone(named)
+	for i := range possible {
+		calls := slices.ContainsFunc(dependencies, func(d *facts.Dependency) bool { return d.KnownCallers[i] })
+		mayCall := dependencies == nil || slices.ContainsFunc(dependencies, func(d *facts.Dependency) bool { return d.Callers[i] })
+		possible[i] = possible[i] && mayCall
+		known[i] = known[i] || possible[i] && (calls || changed[i])
 	}
 	if known.Empty() {
 		return possible

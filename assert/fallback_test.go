@@ -54,7 +54,7 @@ func TestFallbackRenders(t *testing.T) {
 		"no answer at all": {"error", func(v visit) {
 			v.errs(ms, 2*ms, 503)
 			v.end(3*ms, history.Failed, history.Response{Error: "reset"})
-		}, Fail, "no answer at all"},
+		}, Fail, `failed after 3ms with "reset".`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withAndWithoutIDs(t, func(t *testing.T, s *story) {

@@ -5,50 +5,52 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
 )
 
 // Judge gives the verdict on a run: on each expectation, and on the run itself.
-func Judge(h *history.History, expect []Expectation) Report {
-	t := newTrial(h)
+func Judge(h *history.History, expect []Expectation) Report { return judge(facts.Read(h), expect) }
+
+func judge(run *facts.Run, expect []Expectation) Report {
 	report := Report{Verdict: Pass}
 	for _, e := range expect {
-		result, phase := t.try(e)
-		if phase.Unfinished && result.Verdict == Pass {
+		result, ev := evaluate(run, e)
+		if result.Verdict == Pass && ev.phase.Unfinished {
 			result.Verdict, result.Message = Inconclusive, "The run ended before the phase did. Until then: "+result.Message
 		}
 		report.Results = append(report.Results, result)
 	}
-	findings := t.findings(expect)
-	if broken := t.brokenStart(report.Results); broken != nil {
+	if findings, broken := brokenStart(run, report.Results); broken {
 		for i := range report.Results {
 			if result := &report.Results[i]; result.Verdict == Fail {
 				result.Verdict, result.Message = Inconclusive, "The baseline was broken. "+result.Message
 			}
 		}
-		findings = append(broken, findings...)
+		report.Results = append(report.Results, findings...)
 	}
-	report.Results = append(report.Results, findings...)
+	report.Results = append(report.Results, runFindings(run, expect)...)
 	for _, result := range report.Results {
-		if result.Verdict.severity() > report.Verdict.severity() {
+		if result.Verdict.worseThan(report.Verdict) {
 			report.Verdict = result.Verdict
 		}
 	}
 	return report
 }
 
-// settleAfter is how long a running phase must have been watched before a check in it counts as passed.
+// settleAfter is how long a running phase must have been watched before a check in it counts as passed, so that its
+// first few requests do not decide it.
 const settleAfter = time.Second
 
 // Live judges a run that is still going, with one result for each expectation. The verdict of a check in the
 // running phase is empty until it has the evidence to pass, or has failed for good.
-func Live(h *history.History, expect []Expectation) []Result {
-	t := newTrial(h)
+func Live(h *history.History, expect []Expectation) []Result { return live(facts.Read(h), expect) }
+
+func live(run *facts.Run, expect []Expectation) []Result {
 	results := make([]Result, len(expect))
 	for i, e := range expect {
-		result, phase := t.try(e)
-		watched := t.Close(phase.Span).Length() - e.Check.skip()
-		if phase.Unfinished && (result.Verdict == Inconclusive || result.Verdict == Pass && watched < settleAfter) {
+		result, ev := evaluate(run, e)
+		unsettled := result.Verdict == Inconclusive || result.Verdict == Pass && ev.window.Length() < settleAfter
+		if ev == nil || ev.phase.Unfinished && unsettled {
 			result.Verdict = ""
 		}
 		results[i] = result
@@ -56,78 +58,22 @@ func Live(h *history.History, expect []Expectation) []Result {
 	return results
 }
 
-// trial is the judging of one history.
-type trial struct {
-	*timeline.Run
-	// idle lists the faults that should have hit a call and did not.
-	idle []history.Fault
-}
-
-func newTrial(h *history.History) *trial {
-	run := timeline.New(h)
-	return &trial{Run: run, idle: idleFaults(run)}
-}
-
-// try judges one expectation. A phase that never began is returned as unfinished.
-func (t *trial) try(e Expectation) (Result, history.Phase) {
+// evaluate judges one expectation. There is no evaluation of a phase that never began.
+func evaluate(run *facts.Run, e Expectation) (Result, *evaluation) {
 	result := Result{
 		Phase: e.Phase, Check: e.Check.name(), Subject: e.Check.subject(), File: e.File, Line: e.Line,
 		Verdict: Inconclusive, Message: "The phase never began.", Measured: map[string]float64{},
 	}
-	index := slices.IndexFunc(t.Phases, func(p history.Phase) bool { return p.Name == e.Phase })
+	index := slices.IndexFunc(run.Phases, func(p history.Phase) bool { return p.Name == e.Phase })
 	if index < 0 {
-		return result, history.Phase{Unfinished: true}
+		return result, nil
 	}
-	q := newInquiry(t.Run, index)
-	q.window.From = min(q.span.From+e.Check.skip(), q.span.To)
-	f := t.discount(q, e.Check, e.Check.judge(q))
-	f = q.overloaded(e.Check, q.starved(e.Check, f))
-	result.Verdict, result.Message, result.Measured, result.Evidence = f.verdict, f.message, q.measured, q.evidence
-	return result, q.phase
-}
-
-// discount takes back a verdict where the phase was not what the scenario described.
-func (t *trial) discount(q *inquiry, check Check, f finding) finding {
-	if f.verdict == Inconclusive {
-		return f
-	}
-	for _, gap := range t.Gaps {
-		if !gap.Expected && t.Close(gap.Span).Overlaps(restsOn(q, check)) {
-			return unsure("Contact with replica %s of %s was lost, so calls or faults may have been missed. Otherwise: %s", gap.Replica, gap.Proxy, f.message)
-		}
-	}
-	if f.verdict == Pass {
-		return f
-	}
-	actions := t.ActionsOf(q.phase.Name)
-	if i := slices.IndexFunc(actions, func(a history.Action) bool { return a.Error != "" }); i >= 0 {
-		return unsure("The phase's %s action failed, so this says nothing about the target: %s", actions[i].Kind, f.message)
-	}
-	if len(actions) > 0 || !t.allIdle(q.phase.Name) {
-		return f
-	}
-	switch check.(type) {
-	case *Responses, *Command:
-		return fail("%s No fault hit a call in this phase.", f.message)
-	}
-	return unsure("No fault hit a call in this phase, so the target had nothing to react to. %s", f.message)
-}
-
-// restsOn is the time whose calls a check needs to have seen.
-func restsOn(q *inquiry, check Check) timeline.Span {
-	switch check.(type) {
-	case *Delivered, *BreakerCloses, *BreakerProbes:
-		return timeline.Span{From: q.Baseline.From, To: q.span.To}
-	}
-	return q.span
-}
-
-func (t *trial) allIdle(phase string) bool {
-	idle := 0
-	for _, fault := range t.idle {
-		if fault.Phase == phase {
-			idle++
-		}
-	}
-	return idle > 0 && idle == len(t.FaultsOf(phase, ""))
+	ev := newEvaluation(run, index)
+	ev.window.From = min(ev.span.From+e.Check.skip(), ev.span.To)
+	f := e.Check.judge(ev)
+	f = ev.unlessContactLost(e.Check.traits(), f)
+	f = ev.unlessUndisturbed(e.Check.traits(), f)
+	f = ev.unlessMachineBusy(f)
+	result.Verdict, result.Message, result.Measured, result.Evidence = f.verdict, f.message, ev.measured, ev.evidence
+	return result, ev
 }

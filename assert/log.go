@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // Log holds when a service prints a line that contains a text.
@@ -29,25 +29,28 @@ func (c *Log) Validate() error {
 	return nil
 }
 
-func (c *Log) judge(q *inquiry) finding {
-	watch := slices.IndexFunc(q.Logs, func(w history.LogWatch) bool { return w.Service == c.Service && w.Contains == c.Contains })
-	text := say.Quote(c.Contains)
+func (c *Log) judge(ev *evaluation) finding {
+	watch := slices.IndexFunc(ev.Logs, func(w history.LogWatch) bool { return w.Service == c.Service && w.Contains == c.Contains })
+	text := format.Quote(c.Contains)
 	if watch < 0 {
-		return unsure("The run did not look for %s in the output of %s.", text, c.Service)
+		return inconclusive("The run did not look for %s in the output of %s.", text, c.Service)
 	}
-	lines, deadline := q.Logs[watch].Lines, q.deadline(c.Within)
-	if !q.phase.Baseline && slices.ContainsFunc(lines, func(line history.LogLine) bool { return q.Baseline.Has(line.At) }) {
-		return unsure("%s printed %s in the baseline too, so it says nothing about this phase. Look for a text that only the fault brings.", c.Service, text)
+	lines, deadline := ev.Logs[watch].Lines, ev.deadline(c.Within)
+	if !ev.phase.Baseline && slices.ContainsFunc(lines, func(line history.LogLine) bool { return ev.Baseline.Has(line.At) }) {
+		return inconclusive("%s printed %s in the baseline too, so it says nothing about this phase. Look for a text that only the fault brings.", c.Service, text)
 	}
-	lines = slices.DeleteFunc(slices.Clone(lines), func(line history.LogLine) bool { return line.At < q.window.From || line.At > max(q.span.To, deadline) })
-	if q.count("lines", len(lines)); len(lines) == 0 {
-		return q.missed(deadline, "%s printed no line with %s within %s. Check the text, and that the service does not buffer its output.", c.Service, text, q.since(deadline))
+	lines = slices.DeleteFunc(slices.Clone(lines), func(line history.LogLine) bool {
+		return line.At < ev.window.From || line.At > max(ev.span.To, deadline)
+	})
+	ev.count("lines", len(lines))
+	if len(lines) == 0 {
+		return ev.missed(deadline, "%s printed no line with %s within %s. Check the text, and that the service does not buffer its output.", c.Service, text, ev.since(deadline))
 	}
 	first := lines[0].At
-	q.measureTime("printed_after", first-q.span.From)
-	q.citeSpan(q.Close(history.Span{Start: first, End: first}))
+	ev.measureTime("printed_after", first-ev.span.From)
+	ev.citeSpan(ev.Close(history.Span{Start: first, End: first}))
 	if first > deadline {
-		return q.late(first, deadline, "%s printed %s after %s, but should have within %s.", c.Service, text, q.since(first), q.since(deadline))
+		return ev.late(first, deadline, "%s printed %s after %s, but should have within %s.", c.Service, text, ev.since(first), ev.since(deadline))
 	}
-	return pass("%s printed %s after %s.", c.Service, text, q.since(first))
+	return pass("%s printed %s after %s.", c.Service, text, ev.since(first))
 }

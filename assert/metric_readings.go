@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // blindLimit is the longest time without a reading that still counts as having watched a metric.
@@ -17,7 +17,7 @@ const blindLimit = time.Second
 
 // readings are the samples of one metric that were answered in a span.
 type readings struct {
-	span timeline.Span
+	span facts.Span
 	// answered are all of them, and samples those whose data is from the span too.
 	answered, samples []*history.Sample
 	// before is the last that was answered before the span, if any was.
@@ -25,10 +25,10 @@ type readings struct {
 	failure string
 }
 
-func (c *Metric) read(q *inquiry, span timeline.Span, variant string) readings {
+func (c *Metric) read(ev *evaluation, span facts.Span, variant string) readings {
 	r, key := readings{span: span}, c.Key()
-	for i := range q.Samples {
-		sample := &q.Samples[i]
+	for i := range ev.Samples {
+		sample := &ev.Samples[i]
 		if sample.Query != key || sample.Variant != variant {
 			continue
 		}
@@ -60,20 +60,20 @@ func (r readings) stale() finding {
 	last := r.answered[len(r.answered)-1]
 	switch {
 	case len(r.samples) == 0:
-		return unsure("No sample is from the phase: Prometheus last scraped the metric %s before it. %s", say.Time(r.span.From-scrapedAt(last)), remedy)
+		return inconclusive("No sample is from the phase: Prometheus last scraped the metric %s before it. %s", format.Duration(r.span.From-scrapedAt(last)), remedy)
 	case last.Age > max(blindLimit, r.span.Length()/2):
-		return unsure("Prometheus did not scrape the metric in the last %s of the phase. %s", say.Time(r.span.To-scrapedAt(last)), remedy)
+		return inconclusive("Prometheus did not scrape the metric in the last %s of the phase. %s", format.Duration(r.span.To-scrapedAt(last)), remedy)
 	}
 	return finding{}
 }
 
 // blind objects if the samples leave too much of the span unseen.
-func (r readings) blind(q *inquiry, samples []*history.Sample) finding {
-	var longest timeline.Span
+func (r readings) blind(ev *evaluation, samples []*history.Sample) finding {
+	var longest facts.Span
 	seen := r.span.From
 	for _, sample := range append(samples, &history.Sample{Span: history.Span{Start: r.span.To}}) {
 		if sample.Start-seen > longest.Length() {
-			longest = timeline.Span{From: seen, To: sample.Start}
+			longest = facts.Span{From: seen, To: sample.Start}
 		}
 		seen = sample.End
 	}
@@ -81,7 +81,7 @@ func (r readings) blind(q *inquiry, samples []*history.Sample) finding {
 		return finding{}
 	}
 	cause := cmp.Or(r.failure, "no series matched, or its value was NaN")
-	return q.stalled(q.Excuse(longest, longest.Length()-blindLimit), unsure("The metric gave no value for %s of the phase: %s", say.Time(longest.Length()), cause))
+	return ev.excuse(ev.RunnerExplains(longest, longest.Length()-blindLimit), inconclusive("The metric gave no value for %s of the phase: %s", format.Duration(longest.Length()), cause))
 }
 
 func valueOf(series history.Series) float64 {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/stats"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // Responses holds when the answers to requests have the given properties.
@@ -24,6 +24,8 @@ type Responses struct {
 
 func (*Responses) name() string { return "responses" }
 
+func (c *Responses) traits() traits { return traits{needsNoFault: true, judgesAnswersOf: &c.Requests} }
+
 // Validate refuses a check that could not fail.
 func (c *Responses) Validate() error {
 	if c.SuccessRate != nil && *c.SuccessRate == 0 && c.P50+c.P95+c.P99+c.Max == 0 {
@@ -36,37 +38,38 @@ func (c *Responses) limits() []latencyLimit {
 	return []latencyLimit{{"p50", 0.5, c.P50}, {"p95", 0.95, c.P95}, {"p99", 0.99, c.P99}, {"max", 1, c.Max}}
 }
 
-func (c *Responses) judge(q *inquiry) finding {
-	ended, straddling := q.settled(q.Select(c.Traffic...))
+func (c *Responses) judge(ev *evaluation) finding {
+	ended, straddling := ev.requests(ev.Select(c.Traffic...))
 	var times []time.Duration
 	unserved := 0
 	for _, request := range ended {
-		times = append(times, q.Ended(request)-q.Requests[request].Due)
-		if !q.Served(request) {
+		times = append(times, request.Latency())
+		if !request.Served() {
 			unserved++
 		}
 	}
-	sample := stats.Sort(times)
-	overstayed := q.overstayed(ended, straddling, max(c.P50, c.P95, c.P99, c.Max))
-	verdict := c.judgeAnswers(q, ended, overstayed)
+	sample := facts.Sorted(times)
+	overdue := ev.overdue(ended, straddling, max(c.P50, c.P95, c.P99, c.Max))
+	verdict := c.judgeAnswers(ev, ended, overdue)
 	for _, limit := range c.limits() {
 		if len(sample) > 0 {
-			q.measureTime(limit.name, sample.Quantile(limit.share))
+			ev.measureTime(limit.name, sample.Quantile(limit.share))
 		}
 		if limit.limit > 0 {
-			verdict = worst(verdict, limit.judge(q, ended, straddling))
+			verdict = worst(verdict, limit.judge(ev, ended, straddling))
 		}
 	}
-	all, unserved := len(ended)+len(overstayed), unserved+len(overstayed)
-	if q.count("requests", all); all > 0 {
-		q.measureRatio("availability", 1-stats.Ratio(unserved, all))
+	all, unserved := len(ended)+len(overdue), unserved+len(overdue)
+	ev.count("requests", all)
+	if all > 0 {
+		ev.measureRatio("availability", 1-facts.Ratio(unserved, all))
 	}
-	nines := stats.Nines(unserved, all)
+	nines := facts.Nines(unserved, all)
 	if nines > 0 {
-		q.count("nines", nines)
+		ev.count("nines", nines)
 	}
 	if verdict.verdict == Pass {
-		verdict.message += fmt.Sprintf("; p50 %s, p99 %s, max %s", say.Time(sample.Median()), say.Time(sample.Quantile(0.99)), say.Time(sample.Max()))
+		verdict.message += fmt.Sprintf("; p50 %s, p99 %s, max %s", format.Duration(sample.Median()), format.Duration(sample.Quantile(0.99)), format.Duration(sample.Max()))
 		if nines > 1 {
 			verdict.message += fmt.Sprintf("; the sample supports %d nines of availability", nines)
 		}
@@ -83,60 +86,60 @@ func (c *Responses) wanted() *Answer {
 	return &c.Answer
 }
 
-func (c *Responses) judgeAnswers(q *inquiry, ended, overstayed []int32) finding {
+func (c *Responses) judgeAnswers(ev *evaluation, ended, overdue []*facts.Request) finding {
 	m, err := c.wanted().matcher()
 	if err != nil {
-		return unsure("%v.", err)
+		return inconclusive("%v.", err)
 	}
-	var wrong []int32
-	var unknown, spoiled int
+	var wrong []*facts.Request
+	var unknown, disturbed int
 	var lag time.Duration
 	for _, request := range ended {
-		if f := m.fit(q.Run, request); f.unknown {
+		if f := m.fit(request); f.unknown {
 			unknown++
 		} else if !f.ok() {
 			wrong = append(wrong, request)
-			if stall := q.Spoiled(request); stall > 0 {
-				spoiled, lag = spoiled+1, max(lag, stall)
+			if stall := request.Disturbed(); stall > 0 {
+				disturbed, lag = disturbed+1, max(lag, stall)
 			}
 		}
 	}
-	all, rate := len(ended)+len(overstayed), *cmp.Or(c.SuccessRate, new(Share(1)))
-	bad, allowed := len(wrong)+len(overstayed), all-stats.Rank(all, float64(rate))
+	all, rate := len(ended)+len(overdue), *cmp.Or(c.SuccessRate, new(Share(1)))
+	bad, allowed := len(wrong)+len(overdue), all-facts.Rank(all, float64(rate))
 	if all > 0 {
-		q.measureRatio("success_rate", 1-stats.Ratio(bad+unknown, all))
+		ev.measureRatio("success_rate", 1-facts.Ratio(bad+unknown, all))
 	}
 	switch {
-	case len(ended) == 0 && !slices.ContainsFunc(overstayed, func(r int32) bool { return !m.fit(q.Run, r).ok() }):
-		return unsure("0 requests ended in this phase, so there is nothing to judge. Lengthen it, raise the rate, or limit the wait with max.")
-	case rate < 1 && all < minSample && (bad < all || rate == 0):
+	case len(ended) == 0 && !slices.ContainsFunc(overdue, func(r *facts.Request) bool { return !m.fit(r).ok() }):
+		return inconclusive("0 requests ended in this phase, so there is nothing to judge. Lengthen it, raise the rate, or limit the wait with max.")
+	case rate < 1 && all < facts.MinSample && (bad < all || rate == 0):
 		return tooFew(all, "a success_rate")
 	case bad > allowed:
-		q.citeRequests(slices.Concat(wrong[:min(len(wrong), maxEvidence)], overstayed)...)
-		f := fail("%d of %s (%s) had the expected answer, not %v: %s.", all-bad, say.Count(all, "request"),
-			say.Percent(1-stats.Ratio(bad, all)), rate, firstWrong(q, m, wrong, overstayed))
-		if bad-spoiled <= allowed {
-			return q.stalled(lag, f)
+		ev.citeRequests(slices.Concat(wrong[:min(len(wrong), maxEvidence)], overdue)...)
+		f := fail("%d of %s (%s) had the expected answer, not %v: %s.", all-bad, format.Count(all, "request"),
+			format.Percent(1-facts.Ratio(bad, all)), rate, firstWrong(ev, m, wrong, overdue))
+		if bad-disturbed <= allowed {
+			return ev.excuse(lag, f)
 		} else if rate < 1 || len(wrong) == 0 {
-			return q.atEnd(f)
+			return ev.provisional(f)
 		}
 		return f
 	case bad+unknown > allowed:
 		return bodiesNotKept(unknown)
 	}
-	return pass("%d of %s had the expected answer", all-bad-unknown, say.Count(all, "request"))
+	return pass("%d of %s had the expected answer", all-bad-unknown, format.Count(all, "request"))
 }
 
-func firstWrong(q *inquiry, m *matcher, wrong, overstayed []int32) string {
+func firstWrong(ev *evaluation, m *matcher, wrong, overdue []*facts.Request) string {
 	switch {
 	case len(wrong) == 0:
-		return fmt.Sprintf("the first of the others was still waiting after %s, when the phase ended", say.Time(q.waited(overstayed[0])))
-	case !q.Answered(wrong[0]):
-		return "the first of the others " + q.got(wrong[0])
+		return fmt.Sprintf("the first of the others was still waiting after %s, when the phase ended", format.Duration(ev.waited(overdue[0])))
+	case !wrong[0].Answered():
+		return "the first of the others " + whatCameOf(wrong[0])
 	}
-	return fmt.Sprintf("the first of the others %s, but %s", q.got(wrong[0]), m.fit(q.Run, wrong[0]).flaw)
+	return fmt.Sprintf("the first of the others %s, but %s", whatCameOf(wrong[0]), m.fit(wrong[0]).flaw)
 }
 
 func tooFew(requests int, purpose string) finding {
-	return unsure("Only %s could be judged, and %s needs %d. Lengthen the phase or raise the rate.", say.Count(requests, "request"), purpose, minSample)
+	return inconclusive("Only %s could be judged, and %s needs %d. Lengthen the phase or raise the rate.", format.Count(requests, "request"), purpose, facts.MinSample)
 }

@@ -3,11 +3,9 @@ package assert
 import (
 	"errors"
 	"fmt"
-	"time"
 
-	"github.com/chaos/chaos/assert/internal/attempts"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // Retries holds when the target repeats failed calls in the given way.
@@ -36,69 +34,74 @@ func (c *Retries) Validate() error {
 	return nil
 }
 
-// retryCase is the evidence that the parts of a retries check share.
-type retryCase struct {
+func (*Retries) traits() traits { return traits{needsAttribution: true} }
+
+// retryEvidence is what the claims of a retries check share.
+type retryEvidence struct {
 	*Retries
-	q      *inquiry
-	chains *attempts.Chains
-	// callers is the traffic whose calls cannot be told from those of the chosen traffic.
-	chosen, callers timeline.Set
-	// longest is the chain with the most attempts, and gaveUp counts those that ran out of them.
-	longest attempts.Chain
-	gaveUp  int
+	*facts.Attempts
+	ev     *evaluation
+	chosen facts.TrafficSet
+	pauses facts.Backoff
 }
 
-func (c *Retries) judge(q *inquiry) finding {
-	lane, objection := q.countable(c.Calls, "")
+func (c *Retries) judge(ev *evaluation) finding {
+	d, objection := ev.countable(c.Calls)
 	if objection.decided() {
 		return objection
 	}
-	r := retryCase{Retries: c, q: q, chosen: q.Select(c.Traffic...), callers: lane.Callers}
-	r.chains = attempts.Group(lane, r.chosen, q.window, q.change)
 	calls, replays, failed := 0, 0, 0
-	for pos, call := range lane.Work(q.window, r.chosen) {
-		if calls++; lane.Links[pos].Replay {
+	for call := range d.CausedBy(ev.window, ev.Select(c.Traffic...)) {
+		switch {
+		case call.Replay:
 			replays++
-		} else if lane.Troubled(call) {
-			failed++
+		case call.Troubled:
+			calls, failed = calls+1, failed+1
+		default:
+			calls++
 		}
 	}
-	q.count("calls", calls-replays)
-	q.count("replays", replays)
+	ev.count("calls", calls)
+	ev.count("replays", replays)
 	if failed == 0 {
-		return unsure("None of %s to %s failed or was slowed in this phase, so there was nothing to retry.", say.Count(calls, "call"), c.Proxy)
+		return inconclusive("None of %s to %s failed or was slowed in this phase, so there was nothing to retry.", format.Count(calls+replays, "call"), c.Proxy)
 	}
-	r.survey()
-	f := worst(r.atMost(), r.atLeast(), r.amplification(calls-replays), r.rhythm(), r.retryAfter())
-	if replays > 0 {
-		f.message += fmt.Sprintf(" Not counted: %s by the HTTP client, after a reused connection was cut.", say.Count(replays, "replay"))
+	underLoad := c.gather(ev)
+	f := worst(
+		underLoad.settle((*retryEvidence).atMost), underLoad.settle((*retryEvidence).atLeast), underLoad.amplification(calls, replays),
+		underLoad.settle((*retryEvidence).backoff), underLoad.settle((*retryEvidence).jitter), underLoad.settle((*retryEvidence).retryAfter),
+	)
+	if replays > 0 && f.verdict != Inconclusive {
+		f.message += fmt.Sprintf(" Not counted: %s that came at once after a reused connection was cut, as an HTTP client's own do.", format.Count(replays, "replay"))
 	}
 	return f
 }
 
-func (r *retryCase) survey() {
-	for _, chain := range r.chains.All {
-		if chain.Attempts > r.longest.Attempts {
-			r.longest = chain
-		}
-		if chain.GaveUp {
-			r.gaveUp++
-		}
+func (c *Retries) gather(ev *evaluation) *retryEvidence {
+	r := &retryEvidence{Retries: c, ev: ev, chosen: ev.Select(c.Traffic...)}
+	r.Attempts = ev.Dependency(c.selection()).Attempts(ev.window, r.chosen, ev.conditionsEnd)
+	if r.Longest.Attempts > 0 && len(r.Unattributed) == 0 {
+		ev.count("max_attempts", r.Longest.Attempts)
 	}
-	if r.longest.Attempts > 0 && len(r.chains.Loose) == 0 {
-		r.q.count("max_attempts", r.longest.Attempts)
+	r.measurePauses()
+	return r
+}
+
+// settle judges a claim about the attempts of single requests, on the serial run if the load cannot.
+func (r *retryEvidence) settle(claim func(*retryEvidence) finding) finding {
+	return r.ev.withSerialRun(func(ev *evaluation) finding {
+		if ev == r.ev {
+			return claim(r)
+		}
+		return claim(r.gather(ev))
+	})
+}
+
+func (r *retryEvidence) cite(series facts.Series) {
+	r.ev.citeRequests(series.Request)
+	for _, call := range series.Calls {
+		r.ev.citeCall(call)
 	}
 }
 
-func (r *retryCase) cite(chain attempts.Chain) {
-	r.q.citeRequests(chain.Request)
-	for _, pos := range chain.Calls {
-		r.q.citeCall(r.chains.Lane, int(pos))
-	}
-}
-
-// untied is the finding for a claim that calls of unknown origin leave open.
-func (r *retryCase) untied() finding {
-	loose := r.chains.Loose
-	return r.q.untied(len(loose), r.Proxy, timeline.Span{From: loose[0] - time.Second, To: loose[len(loose)-1]}, len(r.chains.All))
-}
+func (r *retryEvidence) unknownCallers() finding { return unknownCallers(len(r.Unattributed), r.Proxy) }

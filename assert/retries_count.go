@@ -4,149 +4,183 @@ import (
 	"math"
 	"slices"
 
-	"github.com/chaos/chaos/assert/internal/attempts"
-	"github.com/chaos/chaos/assert/internal/breaker"
-	"github.com/chaos/chaos/assert/internal/say"
-	"github.com/chaos/chaos/assert/internal/stats"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
-func (r *retryCase) atMost() finding {
-	q, chains := r.q, r.chains
+func (r *retryEvidence) atMost() finding {
 	if r.MaxAttempts == 0 {
 		return finding{}
 	}
 	const cause = "Its limit may be too high, or several layers each retry."
-	if r.longest.Attempts > r.MaxAttempts {
-		r.cite(r.longest)
-		return fail("A request made %d attempts on %s, and should make at most %d. %s", r.longest.Attempts, r.Proxy, r.MaxAttempts, cause)
+	most := format.Count(r.Longest.Attempts, "attempt")
+	if r.Longest.Attempts > r.MaxAttempts {
+		r.cite(r.Longest)
+		return fail("A request made %s on %s, and should make at most %d. %s", most, r.Proxy, r.MaxAttempts, cause)
 	}
-	if calls, requests, over := r.crowded(q.window, r.MaxAttempts); over {
-		return fail("%s made %s to %s, %s each, and should make at most %s. %s", say.Count(requests, "request"), say.Count(calls, "call"),
-			r.Proxy, say.Number(stats.Ratio(calls, requests)), say.Count(r.MaxAttempts, "attempt"), cause)
+	if calls, requests, over := r.tooManyCalls(r.ev.window, r.MaxAttempts); over {
+		return fail("%s made %s to %s, %s each, and should make at most %s. %s", format.Count(requests, "request"), format.Count(calls, "call"),
+			r.Proxy, format.Number(facts.Ratio(calls, requests)), format.Count(r.MaxAttempts, "attempt"), cause)
+	}
+	if len(r.Unattributed) > 0 && !r.unattributedFit() {
+		return r.unknownCallers()
+	}
+	if objection := r.hiddenInReplays(); objection.decided() {
+		return objection
 	}
 	switch {
-	case len(chains.Loose) > 0 && !r.looseAreHarmless():
-		return r.untied()
-	case r.gaveUp > 0:
-		r.cite(r.longest)
-		return pass("No request made more than %s on %s, and %d gave up.", say.Count(r.longest.Attempts, "attempt"), r.Proxy, r.gaveUp)
-	case r.longest.Attempts == r.MaxAttempts && r.longest.Whole && r.MaxAttempts > 1:
-		r.cite(r.longest)
-		return pass("No request made more than %s on %s, though none failed often enough to give up.", say.Count(r.MaxAttempts, "attempt"), r.Proxy)
+	case r.GaveUp > 0:
+		r.cite(r.Longest)
+		return pass("No request made more than %s on %s, and %d gave up.", most, r.Proxy, r.GaveUp)
+	case r.Longest.Attempts == r.MaxAttempts && r.Longest.Complete && r.MaxAttempts > 1:
+		r.cite(r.Longest)
+		return pass("No request made more than %s on %s, though none failed often enough to give up.", most, r.Proxy)
 	}
 	return r.neverRanOut()
 }
 
-// crowded reports whether the calls of a span are too many for the requests in flight to have made so few attempts.
-func (r *retryCase) crowded(s timeline.Span, each int) (calls, requests int, over bool) {
-	lane := r.chains.Lane
-	calls, requests = lane.Attempts(s, r.callers), r.q.InFlight(s, r.callers)
-	usual := lane.Usage(r.q.Baseline, r.callers)
-	return calls, requests, usual.Touched > 0 && !shared(lane, r.chosen) && calls > each*usual.FanOut()*requests
+// tooManyCalls reports whether the calls of a span are too many for the requests in flight to have made so few attempts each.
+func (r *retryEvidence) tooManyCalls(s facts.Span, each int) (calls, requests int, over bool) {
+	calls, requests = r.CountAttempts(s, r.Callers), r.CountInFlight(s, r.Callers)
+	usual := r.Usage(r.Baseline, r.Callers)
+	return calls, requests, usual.Calling > 0 && !r.SharedBeyond(r.chosen) && calls > each*usual.FanOut()*requests
 }
 
-// looseAreHarmless reports whether each request keeps to the limit even if it made all the loose calls of its time.
-func (r *retryCase) looseAreHarmless() bool {
-	for request := range r.q.DueIn(r.q.window, r.chosen) {
-		if r.chains.Loose.In(r.q.Life(request)) > r.MaxAttempts {
+// unattributedFit reports whether each request keeps to the limit even if it made all the unattributed calls of its time.
+func (r *retryEvidence) unattributedFit() bool {
+	for request := range r.DueIn(r.ev.window, r.chosen) {
+		if r.Unattributed.In(request.Life()) > r.MaxAttempts {
 			return false
 		}
 	}
-	return r.chains.Stray == 0 && !slices.ContainsFunc(r.chains.All, func(c attempts.Chain) bool {
-		return c.Attempts+r.chains.Loose.In(r.q.Life(c.Request)) > r.MaxAttempts
+	return r.Unawaited == 0 && !slices.ContainsFunc(r.Series, func(s facts.Series) bool {
+		return len(s.Calls)+r.Unattributed.In(s.Life) > r.MaxAttempts
 	})
 }
 
-func (r *retryCase) neverRanOut() finding {
-	if len(r.chains.Loose) > 0 {
-		return r.untied()
+// hiddenInReplays objects if the limit holds only where some calls are taken for an HTTP client's replays, since the
+// target's own retry at once looks the same. Requests that gave up without any such call show the limit by themselves.
+func (r *retryEvidence) hiddenInReplays() finding {
+	over, plain := -1, 0
+	for i, series := range r.Series {
+		if len(series.Calls) > r.MaxAttempts && series.Replays() > 0 {
+			over = i
+		}
+		if series.GaveUp && series.Replays() == 0 && series.Attempts == r.Longest.Attempts {
+			plain++
+		}
 	}
-	return unsure("No request was seen to run out of attempts on %s; the most was %d. Fail every call, for longer than a request takes to give up.",
-		r.Proxy, r.longest.Attempts)
+	if over < 0 || plain >= facts.MinSample {
+		return finding{}
+	}
+	series := r.Series[over]
+	r.cite(series)
+	return inconclusive("A request made %d calls to %s, of which %d came at once after a reused connection was cut. That may be the HTTP client's own replay, or a retry beyond the limit of %d. Use an error fault, which no client replays.",
+		len(series.Calls), r.Proxy, series.Replays(), r.MaxAttempts)
 }
 
-func (r *retryCase) atLeast() finding {
+func (r *retryEvidence) neverRanOut() finding {
+	if len(r.Unattributed) > 0 {
+		return r.unknownCallers()
+	}
+	return inconclusive("No request was seen to run out of attempts on %s; the most was %d. Fail every call, for longer than a request takes to give up.",
+		r.Proxy, r.Longest.Attempts)
+}
+
+func (r *retryEvidence) atLeast() finding {
 	if r.MinAttempts == 0 {
 		return finding{}
 	}
-	flow := breaker.NewFlow(r.chains.Lane, r.chosen)
-	openings := flow.Openings()
-	var short []attempts.Chain
-	for _, chain := range r.chains.All {
-		// An immediate retry cannot be told from a replay.
-		if chain.GaveUp && len(chain.Calls) < r.MinAttempts && !openings.Cut(r.q.Life(chain.Request)) {
-			short = append(short, chain)
+	b := r.Breaker(r.chosen)
+	breakers := []facts.OpenPeriods{b.OpenPeriods()}
+	for _, worker := range b.Workers() {
+		breakers = append(breakers, worker.OpenPeriods())
+	}
+	openIn := func(s facts.Span) bool {
+		return slices.ContainsFunc(breakers, func(periods facts.OpenPeriods) bool { return periods.Overlap(s) })
+	}
+	var short []facts.Series
+	for _, series := range r.Series {
+		// A replay counts here, since it may be a retry at once.
+		if series.GaveUp && len(series.Calls) < r.MinAttempts && !openIn(series.Life) {
+			short = append(short, series)
 		}
 	}
 	const cause = "It may not retry this failure or method, or its retry budget or deadline ran out."
-	switch calls, requests := r.allFailed(flow); {
+	switch calls, requests := r.allFailed(b); {
 	case len(short) > 0:
 		r.cite(short[0])
-		r.q.count("min_attempts", short[0].Attempts)
-		return r.q.stalled(r.q.Spoiled(short[0].Request), fail("%d of %s that gave up on %s did so too soon, the first after %s instead of at least %d. %s",
-			len(short), say.Count(r.gaveUp, "request"), r.Proxy, say.Count(short[0].Attempts, "attempt"), r.MinAttempts, cause))
-	case len(r.chains.Loose) > 0 && len(openings) == 0 && requests >= minSample && calls*10 < r.MinAttempts*requests*9:
-		return fail("%s gave up after %s to %s, %s each, and should make at least %d attempts. %s", say.Count(requests, "request"),
-			say.Count(calls, "failed call"), r.Proxy, say.Number(stats.Ratio(calls, requests)), r.MinAttempts, cause)
-	case len(r.chains.Loose) > 0:
-		return r.untied()
-	case r.longest.Attempts < r.MinAttempts:
+		r.ev.count("min_attempts", short[0].Attempts)
+		return r.ev.excuse(short[0].Disturbed(), fail("%d of %s that gave up on %s did so too soon, the first after %s instead of at least %d. %s",
+			len(short), format.Count(r.GaveUp, "request"), r.Proxy, format.Count(short[0].Attempts, "attempt"), r.MinAttempts, cause))
+	// A tenth is let off, for the calls that fall across the ends of the phase.
+	case len(r.Unattributed) > 0 && !openIn(facts.Always) && requests >= facts.MinSample && calls*10 < r.MinAttempts*requests*9:
+		return fail("%s gave up after %s to %s, %s each, and should make at least %d attempts. %s", format.Count(requests, "request"),
+			format.Count(calls, "failed call"), r.Proxy, format.Number(facts.Ratio(calls, requests)), r.MinAttempts, cause)
+	case len(r.Unattributed) > 0:
+		return r.unknownCallers()
+	case r.Longest.Attempts < r.MinAttempts:
 		return r.neverRanOut()
 	}
-	r.cite(r.longest)
-	return pass("Requests made up to %s on %s, and none gave up after fewer than %d.", say.Count(r.longest.Attempts, "attempt"), r.Proxy, r.MinAttempts)
+	r.cite(r.Longest)
+	return pass("Requests made up to %s on %s, and none gave up after fewer than %d.", format.Count(r.Longest.Attempts, "attempt"), r.Proxy, r.MinAttempts)
 }
 
 // allFailed counts the calls of the window, and the requests that called and were answered within it. It gives no
 // requests if a call succeeded, or if some requests may have needed none.
-func (r *retryCase) allFailed(flow *breaker.Flow) (calls, requests int) {
-	for _, call := range flow.Work(r.q.window, r.chosen) {
-		if calls++; flow.Succeeded(call) && flow.CallSpan(call).To < r.q.window.To {
+func (r *retryEvidence) allFailed(b *facts.Breaker) (calls, requests int) {
+	window := r.ev.window
+	for call := range r.CausedBy(window, r.chosen) {
+		calls++
+		if call.Succeeded && call.To < window.To {
 			return calls, 0
 		}
 	}
-	for request, mark := range flow.Steps(r.q.window) {
-		if mark == breaker.Called && flow.Habit.Share() >= 0.95 && r.q.Answered(request) && r.q.Ended(request) < r.q.window.To {
+	for _, step := range b.Steps(window) {
+		if step.Sign == facts.Called && b.Usual.AlwaysCalls() && step.Answered() && step.End < window.To {
 			requests++
 		}
 	}
 	return calls, requests
 }
 
-func (r *retryCase) amplification(calls int) finding {
-	q, chosen := r.q, r.chosen.And(r.callers)
-	usual, requests := r.chains.Usage(q.Baseline, chosen), q.InFlight(q.window, chosen)
+// amplification is about the load, so no serial run can settle it.
+func (r *retryEvidence) amplification(calls, replays int) finding {
+	ev, chosen := r.ev, r.chosen.And(r.Callers)
+	usual, requests := r.Usage(ev.Baseline, chosen), ev.CountInFlight(ev.window, chosen)
 	// A call or two fall across the ends of the baseline.
 	each := usual.PerRequest()
 	if whole := math.Round(each); whole > 0 && math.Abs(each-whole)*float64(usual.Requests) <= 2*whole {
 		each = whole
 	}
-	ratio := stats.Ratio(calls, requests) / each
-	mixed := shared(r.chains.Lane, r.chosen) && len(r.chains.Loose) > 0
+	ratio, withReplays := facts.Ratio(calls, requests)/each, facts.Ratio(calls+replays, requests)/each
+	mixed := r.SharedBeyond(r.chosen) && len(r.Unattributed) > 0
 	if !mixed {
-		q.measureRatio("amplification", ratio)
+		ev.measureRatio("amplification", ratio)
 	}
-	ended, _ := q.settled(chosen)
-	share := stats.Ratio(usual.Touched, usual.Requests)
 	switch {
 	case r.MaxAmplification == 0:
 		return finding{}
 	case mixed:
-		return r.untied()
-	case usual.Touched < 3:
-		return unsure("Only %d of %s called %s in the baseline, too few to compare with. Lengthen the baseline.", usual.Touched, say.Count(usual.Requests, "request"), r.Proxy)
-	case requests < minSample:
+		return inconclusive("%s %s", r.unknownCallers().message, forwardIDs)
+	case usual.Calling < facts.MinCallers:
+		return inconclusive("Only %d of %s called %s in the baseline, too few to compare with. Lengthen the baseline.", usual.Calling, format.Count(usual.Requests, "request"), r.Proxy)
+	case requests < facts.MinSample:
 		return tooFew(requests, "max_amplification")
 	}
-	measured := "Each request made " + say.Number(ratio) + " times the baseline's calls to " + r.Proxy
-	switch doubt := stats.Chance(share, requests, usual.Requests) / share; {
-	case ratio > r.MaxAmplification*(1+doubt)+1e-9:
-		return q.atEnd(fail("%s, and should make at most %s times. A retry budget or a breaker would keep the load down.", measured, say.Number(r.MaxAmplification)))
-	case ratio > r.MaxAmplification+1e-9:
-		return unsure("%s, but not every request calls, so that may be chance. Lengthen the baseline and the phase.", measured)
+	const rounding = 1e-9
+	limit, doubt := r.MaxAmplification+rounding, facts.Chance(usual.Share(), requests, usual.Requests)/usual.Share()
+	seen := "Each request made " + format.Number(ratio) + " times the baseline's calls to " + r.Proxy
+	switch ended, _ := ev.requests(chosen); {
+	case ratio > limit*(1+doubt):
+		r.cite(r.Longest)
+		return ev.provisional(fail("%s, and should make at most %s times. A retry budget or a breaker would keep the load down.", seen, format.Number(r.MaxAmplification)))
+	case ratio > limit:
+		return inconclusive("%s, but not every request calls, so that may be chance. Lengthen the baseline and the phase.", seen)
+	case withReplays > limit:
+		return inconclusive("%s, or %s times with those that may be the HTTP client's own replays. Use an error fault, which no client replays.", seen, format.Number(withReplays))
 	case len(ended)*2 < requests:
-		return unsure("%s, but only %d of %d ended within the phase, so most retries may have been yet to come. Lengthen the phase.", measured, len(ended), requests)
+		return inconclusive("%s, but only %d of %d ended within the phase, so most retries may have been yet to come. Lengthen the phase.", seen, len(ended), requests)
 	}
-	return pass("%s.", measured)
+	return pass("%s.", seen)
 }

@@ -92,15 +92,29 @@ func TestRetriesAfterTheAnswerAreNotOverlooked(t *testing.T) {
 	})
 }
 
-func TestRetriesReportsReplaysApart(t *testing.T) {
-	s := newStory().phase("outage", time.Second, "drop").every(pace, func(v visit) {
-		cut := v.errs(ms, 2*ms, 0)
-		cut.Reused, cut.Outcome = true, history.CallDropped
-		v.errs(3*ms, 4*ms, 0).Outcome = history.CallDropped
-		v.answer(5*ms, 502, "failed")
+// cutThen makes calls at once, which are all cut. Only the first is on a reused connection, and only if reused is set.
+func cutThen(calls int, reused bool) func(visit) {
+	return func(v visit) {
+		for i := range time.Duration(calls) {
+			cut := v.errs(ms+2*i*ms, 2*ms+2*i*ms, 0)
+			cut.Reused, cut.Outcome = reused && i == 0, history.CallDropped
+		}
+		v.answer(10*ms, 502, "failed")
+	}
+}
+
+func TestWhatMayBeAReplayProvesNoLimit(t *testing.T) {
+	play := under("drop", time.Second, pace)
+	wantEach(t, &Retries{Calls: toDB, MaxAttempts: 2}, play, map[string]outcome{
+		"three calls, one in doubt":      {cutThen(3, true), Inconclusive, "made 3 calls to db, of which 1 came at once"},
+		"two calls, one in doubt":        {cutThen(2, true), Pass, "20 replays"},
+		"new connections show three":     {firstThen(5, cutThen(3, true), cutThen(3, false)), Fail, "3 attempts"},
+		"new connections show two":       {firstThen(5, cutThen(3, true), cutThen(2, false)), Pass, "5 replays"},
+		"too few are on new connections": {firstThen(18, cutThen(3, true), cutThen(2, false)), Inconclusive, "Use an error fault"},
 	})
-	result := s.want(t, &Retries{Calls: toDB, MaxAttempts: 1}, Pass, "20 replays")
-	wantFigure(t, result, "max_attempts", 1)
+	wantEach(t, &Retries{Calls: toDB, MaxAmplification: 2}, play, map[string]outcome{
+		"three calls, one in doubt": {cutThen(3, true), Inconclusive, "3 times with those"},
+	})
 }
 
 func TestRetriesBackoff(t *testing.T) {

@@ -1,13 +1,14 @@
 package assert
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/stalls"
-	"github.com/chaos/chaos/assert/internal/timeline"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // TimeoutFires holds when the target itself gave up on every stalled call in time.
@@ -35,43 +36,70 @@ type Cancels struct {
 
 func (*Cancels) name() string { return "cancels" }
 
-func (c *TimeoutFires) judge(q *inquiry) finding {
-	question, objection := q.askAboutStalls(c.Calls, c.Within)
+func (*TimeoutFires) traits() traits { return traits{needsAttribution: true} }
+
+func (c *TimeoutFires) judge(ev *evaluation) finding {
+	d, objection := ev.dependency(c.Calls)
 	if objection.decided() {
 		return objection
 	}
-	found := stalls.Find(question)
-	if q.stallsUnseen(question.Lane) {
-		found = append(found, stalls.Unseen(question, q.change)...)
+	return ev.withSerialRun(func(own *evaluation) finding {
+		f := c.judgeStalls(own)
+		if own != ev && f.verdict == Pass {
+			return cmp.Or(c.slowerUnderLoad(ev, own, d), f)
+		}
+		return f
+	})
+}
+
+func (c *TimeoutFires) judgeStalls(ev *evaluation) finding {
+	d, query := ev.statements(c.Calls), ev.stallQuery(c.Calls, c.Within)
+	stalls := d.Stalls(query)
+	if ev.stallsUnseen(d) {
+		stalls = append(stalls, d.UnseenStalls(query, ev.conditionsEnd)...)
 	}
-	t := newStallTally(q, question, found)
+	t := newStallTally(ev, d, query, stalls)
 	return worst(t.verdict("given up"), t.tooSoon(c.NotBefore))
 }
 
-func (c *Cancels) judge(q *inquiry) finding {
-	question, objection := q.askAboutStalls(c.Calls, c.Within)
-	if objection.decided() {
+// slowerUnderLoad objects if a request under load waited for longer than the serial run's timeouts explain, since
+// the few calls of that run may have missed a rare one without a timeout.
+func (c *TimeoutFires) slowerUnderLoad(load, serial *evaluation, d *facts.Dependency) finding {
+	var longest time.Duration
+	for request := range serial.SentIn(serial.window, d.Callers) {
+		longest = max(longest, request.Took)
+	}
+	for request := range load.SentIn(load.window, d.Callers.And(load.Select(c.Traffic...))) {
+		if waited := min(request.Took, load.waited(request)); waited > longest+c.Within {
+			return inconclusive("Each stalled call to %s was given up, but under load a request waited for %s, and it is unclear on which calls. %s", c.Proxy, format.Duration(waited), forwardIDs)
+		}
+	}
+	return finding{}
+}
+
+func (c *Cancels) judge(ev *evaluation) finding {
+	if _, objection := ev.dependency(c.Calls); objection.decided() {
 		return objection
 	}
-	question.MustHangUp = true
-	f := newStallTally(q, question, stalls.Find(question)).verdict("closed")
-	if f.verdict != Fail && q.stallsUnseen(question.Lane) {
-		return unsure("The proxy cannot see the calls to %s that wait in this phase, nor whether they are closed. Use a hang fault.", c.Proxy)
+	d, query := ev.statements(c.Calls), ev.stallQuery(c.Calls, c.Within)
+	query.MustHangUp = true
+	f := newStallTally(ev, d, query, d.Stalls(query)).verdict("closed")
+	if f.verdict != Fail && ev.stallsUnseen(d) {
+		return inconclusive("The proxy cannot see the calls to %s that wait in this phase, nor whether they are closed. Use a hang fault.", c.Proxy)
 	}
 	return f
 }
 
-func (q *inquiry) askAboutStalls(c Calls, within time.Duration) (stalls.Question, finding) {
-	lane, objection := q.lane(c.Proxy, "", c.Match)
-	return stalls.Question{
-		Lane: lane, Window: q.window, Chosen: q.Select(c.Traffic...), Within: within,
-		Unprovoked: len(q.ActionsOf(q.phase.Name)) > 0 || len(q.FaultsOf(q.phase.Name, c.Proxy)) == 0,
-	}, objection
+func (ev *evaluation) stallQuery(c Calls, within time.Duration) facts.StallQuery {
+	return facts.StallQuery{
+		Window: ev.window, Chosen: ev.Select(c.Traffic...), Within: within,
+		WithoutFault: len(ev.ActionsOf(ev.phase.Name)) > 0 || len(ev.FaultsOf(ev.phase.Name, c.Proxy)) == 0,
+	}
 }
 
 // stallsUnseen reports whether calls wait where the proxy does not see them: to connect, or on a paused TCP upstream.
-func (q *inquiry) stallsUnseen(lane *timeline.Lane) bool {
-	blackhole := slices.ContainsFunc(q.FaultsOf(q.phase.Name, lane.Proxy.Name), func(f history.Fault) bool { return timeline.HasEffect(f, "blackhole") })
-	paused := slices.ContainsFunc(q.ActionsOf(q.phase.Name), func(a history.Action) bool { return a.Kind == "pause" })
-	return q.Used(lane.Proxy.Name) && !lane.Proxy.Inbound && (blackhole || paused && lane.Proxy.TCP)
+func (ev *evaluation) stallsUnseen(d *facts.Dependency) bool {
+	swallowed := slices.ContainsFunc(ev.FaultsOf(ev.phase.Name, d.Name), func(f facts.Fault) bool { return f.Does.Has(facts.Hides | facts.Hangs) })
+	paused := slices.ContainsFunc(ev.ActionsOf(ev.phase.Name), func(a history.Action) bool { return a.Kind == "pause" })
+	return ev.Used(d.Name) && !d.Inbound && (swallowed || paused && d.Opaque)
 }

@@ -22,6 +22,24 @@ type Series struct {
 	GaveUp bool
 }
 
+// Replays counts the calls that may be a client library's own.
+func (s Series) Replays() (n int) {
+	for _, call := range s.Calls {
+		if call.Replay {
+			n++
+		}
+	}
+	return n
+}
+
+// Disturbed is that of its request; see [Request.Disturbed].
+func (s Series) Disturbed() time.Duration {
+	if s.Request == nil {
+		return 0
+	}
+	return s.Request.Disturbed()
+}
+
 // Attempts are those of the requests that were due in a window.
 type Attempts struct {
 	*Dependency

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -47,9 +48,14 @@ type Breaker struct {
 	steps   []Step
 }
 
-// Breaker reads the chosen requests from the start of the first phase on.
+// Breaker reads the chosen requests from the start of the first phase on. Equal choices share one result.
 func (d *Dependency) Breaker(chosen TrafficSet) *Breaker {
-	b := &Breaker{Dependency: d, Chosen: chosen.And(d.Callers), Needed: MinOpenRequests, unusual: minQuietRequests}
+	chosen = chosen.And(d.Callers)
+	if i := slices.IndexFunc(d.breakers, func(b *Breaker) bool { return slices.Equal(b.Chosen, chosen) }); i >= 0 {
+		return d.breakers[i]
+	}
+	b := &Breaker{Dependency: d, Chosen: chosen, Needed: MinOpenRequests, unusual: minQuietRequests}
+	d.breakers = append(d.breakers, b)
 	everHidden := d.HiddenBy(Always) != nil
 	for request := range d.SentIn(Since(d.Baseline.From), b.Chosen) {
 		sign := Slow

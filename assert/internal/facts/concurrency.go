@@ -126,3 +126,29 @@ func newLevel(spans []Span) level {
 	}
 	return l
 }
+
+// Demand is the most calls that were wanted at once in the span: those in flight, and one for each request that went
+// without a call during the life of one of them. It is never below the gauge's peak.
+func (b *Breaker) Demand(s Span, inFlight Gauge) int {
+	var sent, begun Moments
+	for _, step := range b.Steps(s) {
+		if step.Outcome != Broken {
+			sent = append(sent, step.Sent)
+		}
+	}
+	for call := range b.CausedBy(s, b.Chosen) {
+		begun = append(begun, call.From)
+	}
+	demand, _ := inFlight.Peak()
+	share := b.Usual.Share()
+	for call := range b.CausedBy(Until(s.To), b.Chosen) {
+		life := b.Occupied(call).Clip(s)
+		// The last requests have not had the time to call.
+		came := sent.In(Span{life.From, life.To - 2*b.Lead - ReactionTime - b.RunnerStalled(life)})
+		if came > 0 {
+			wanted := int(float64(came) * (share - Chance(share, came, b.Usual.Requests)))
+			demand = max(demand, inFlight.At(life.To-1)+wanted-begun.In(Span{life.From + 1, life.To}))
+		}
+	}
+	return demand
+}

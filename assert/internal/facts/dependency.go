@@ -55,8 +55,9 @@ type Dependency struct {
 	called []bool
 	// noisy means that calls like those of requests also come when no request is in flight.
 	noisy bool
-	// busy is made when it is first needed.
-	busy *occupancy
+	// busy and breakers are made when they are first needed.
+	busy     *occupancy
+	breakers []*Breaker
 }
 
 // Call is a call, and what is known of who made it.
@@ -97,6 +98,16 @@ func (r *Run) Dependency(s Selection) *Dependency {
 	d.findReplays()
 	r.dependencies[key] = d
 	return d
+}
+
+// Dependencies returns all calls of each proxy that the target calls.
+func (r *Run) Dependencies() (all []*Dependency) {
+	for _, proxy := range r.Proxies {
+		if !proxy.Inbound {
+			all = append(all, r.Dependency(Selection{Proxy: proxy.Name}))
+		}
+	}
+	return all
 }
 
 func (d *Dependency) choose(wires []*Wire, s Selection) {
@@ -142,7 +153,7 @@ func memoize[T any](f func(*history.Head) T) func(*history.Head) T {
 // subset returns a dependency with copies of the calls that keep accepts.
 func (d *Dependency) subset(keep func(*Call) bool) *Dependency {
 	part := *d
-	part.Calls, part.busy = nil, nil
+	part.Calls, part.busy, part.breakers = nil, nil, nil
 	for _, call := range d.Calls {
 		if keep(call) {
 			part.Calls = append(part.Calls, new(*call))
@@ -187,6 +198,11 @@ func (d *Dependency) CountAttempts(s Span, chosen TrafficSet) int {
 
 // Called reports whether a request made a call or, where calls name nobody, may have.
 func (d *Dependency) Called(request *Request) bool { return d.called[request.Index] }
+
+// CertainlyCalled reports whether a call in a request's life is known to be its own.
+func (d *Dependency) CertainlyCalled(request *Request) bool {
+	return slices.ContainsFunc(d.Begun(Span{request.Sent, request.End + 1}), func(c *Call) bool { return c.Request == request && c.Attribution.Certain() })
+}
 
 // SharedBeyond reports whether traffic other than the chosen makes these calls too.
 func (d *Dependency) SharedBeyond(chosen TrafficSet) bool {

@@ -78,6 +78,17 @@ func afterLast(grades []Grade, grade Grade) int {
 	return 0
 }
 
+// Tolerance allows as many requests to be Off as were in the traffic's baseline.
+func (t *Traffic) Tolerance() Tolerance {
+	off, all := 0, t.Baseline().Requests
+	for request := range t.run.DueIn(t.run.Baseline, t.run.Select(t.Name)) {
+		if request.RecoveryGrade() != Good {
+			off++
+		}
+	}
+	return Tolerance{Share: Ratio(off, all), Sample: all}
+}
+
 // RecoveryGrade compares a request with its traffic's baseline. An answer unlike the baseline's is Bad unless the
 // baseline had errors too, and so is one that takes far longer than any hiccup.
 func (r *Request) RecoveryGrade() Grade {

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"iter"
 	"net/http"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
@@ -90,6 +93,19 @@ func (r *Request) Answered() bool { return r.Outcome == Answered }
 func (r *Request) Served() bool {
 	return r.Answered() && r.Response.Status < http.StatusInternalServerError
 }
+
+// Accepted reports whether it was answered 2xx.
+func (r *Request) Accepted() bool { return r.Answered() && r.Response.Status/100 == 2 }
+
+// HasForeignID reports whether its answer holds the id of another request. Its own is recorded as a placeholder.
+func (r *Request) HasForeignID() bool {
+	run := r.Traffic.run.RunID
+	return run != "" && !strings.Contains(r.Response.Body, history.RequestIDText) &&
+		slices.ContainsFunc(uuid.FindAllString(r.Response.Body, -1), func(id string) bool { return strings.Contains(strings.ReplaceAll(id, "-", ""), run) })
+}
+
+// uuid is the form of a request's id, which holds the run's.
+var uuid = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // Disturbed returns how long the runner was stalled during it if that could have changed its answer, or else 0.
 // The proxies stall with the runner, and to the target that looks like a slow dependency.

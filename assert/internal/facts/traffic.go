@@ -19,9 +19,11 @@ type Traffic struct {
 // TrafficSet chooses some of a run's traffic, by index.
 type TrafficSet []bool
 
-// Select chooses the named traffic, or all of it if there is no name.
+// Select chooses the named traffic, or all of it if there is no name. The name of a journey stands for its steps.
 func (r *Run) Select(names ...string) TrafficSet {
-	return r.SelectFunc(func(t *Traffic) bool { return len(names) == 0 || slices.Contains(names, t.Name) })
+	return r.SelectFunc(func(t *Traffic) bool {
+		return len(names) == 0 || slices.Contains(names, t.Name) || t.Journey != "" && slices.Contains(names, t.Journey)
+	})
 }
 
 // SelectFunc chooses the traffic that keep accepts.

@@ -185,5 +185,10 @@ func (w *Wire) RetryAfter() time.Duration {
 // HasHeaders reports whether it is of a kind that can carry headers.
 func (w *Wire) HasHeaders() bool { return w.Method != "" }
 
+// InBody reports whether the start of its answer had reached the caller when it was held up.
+func (w *Wire) InBody() bool {
+	return w.HasHeaders() && w.Status != 0 && (w.HitBy.Has(Throttles) || w.Ending != Completed || w.HitBy.Has(Spoils|Hangs))
+}
+
 // upkeep reports whether it only opens or tends a session, and asks for nothing of its own.
 func (w *Wire) upkeep() bool { return w.Role() == history.Login || w.Role() == history.Housekeeping }

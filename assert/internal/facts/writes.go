@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/chaos/chaos/assert/history"
@@ -17,6 +18,8 @@ type Writes struct {
 	// Surplus is how many more writes there were than the Requests in flight would make when all is well.
 	Surplus, Requests int
 
+	// First is the first write of the window.
+	First *Call
 	// Count is the number of all writes. Of these, Troubled ones failed or were slowed, Keyed ones repeat an
 	// idempotency key, and Harmless ones had no effect or can be repeated at will.
 	Count, Troubled, Keyed, Harmless int
@@ -72,7 +75,7 @@ func (d *Dependency) Writes(window Span, chosen TrafficSet) Writes {
 func (w *Wire) counts() bool { return w.Effect == Applied || w.session == nil }
 
 func (w *Writes) count(call *Call, keyed, harmless bool) {
-	w.Count++
+	w.First, w.Count = cmp.Or(w.First, call), w.Count+1
 	if call.inDoubt() {
 		w.Troubled++
 	}

@@ -1,4 +1,5 @@
-package likeness
+// Package jsonvalue compares JSON values.
+package jsonvalue
 
 import (
 	"encoding/json"
@@ -7,21 +8,21 @@ import (
 	"strings"
 )
 
-// JSON is a decoded JSON value whose numbers are exact.
-type JSON struct{ value any }
+// Value is a decoded JSON value whose numbers are exact.
+type Value struct{ value any }
 
-// ParseJSON reports whether text is one JSON value.
-func ParseJSON(text string) (JSON, bool) {
+// Parse reports whether text is one JSON value.
+func Parse(text string) (Value, bool) {
 	text = strings.TrimPrefix(text, "\ufeff")
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
-	var j JSON
+	var j Value
 	return j, decoder.Decode(&j.value) == nil && strings.TrimSpace(text[decoder.InputOffset():]) == ""
 }
 
 // Includes reports whether j has all of want: each field of an object, and a different item for each item of a
 // list, in any order. An empty list stands only for an empty list.
-func (j JSON) Includes(want JSON) bool { return includes(j.value, want.value) }
+func (j Value) Includes(want Value) bool { return includes(j.value, want.value) }
 
 func includes(got, want any) bool {
 	switch want := want.(type) {

@@ -1,0 +1,129 @@
+package assert
+
+import (
+	"slices"
+	"time"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/assert/internal/facts"
+	"github.com/chaos/chaos/assert/internal/format"
+)
+
+// evaluation is one check at work on one phase.
+type evaluation struct {
+	*facts.Run
+	index int
+	phase history.Phase
+	// span is the phase, and window the part of it that the check looks at.
+	span, window facts.Span
+	// conditionsEnd is when the phase's faults ended, or the recording did.
+	conditionsEnd history.Time
+
+	support
+	// wantsSerialRun means that requests sent one at a time, or more of them, could settle the check.
+	wantsSerialRun bool
+}
+
+func newEvaluation(run *facts.Run, index int) *evaluation {
+	span := run.Close(run.Phases[index].Span)
+	return &evaluation{
+		Run: run, index: index, phase: run.Phases[index], span: span, window: span,
+		conditionsEnd: run.ConditionsEnd(index), support: newSupport(),
+	}
+}
+
+// apart returns a copy with figures and evidence of its own, for one of several things of which the worst is reported.
+func (ev *evaluation) apart() *evaluation {
+	own := *ev
+	own.support = newSupport()
+	return &own
+}
+
+// provisional holds back a finding that the rest of a running phase could still overturn.
+func (ev *evaluation) provisional(f finding) finding {
+	if ev.phase.Unfinished && f.decided() {
+		return inconclusive("So far: %s", f.message)
+	}
+	return f
+}
+
+// deadline is when `within` runs out.
+func (ev *evaluation) deadline(within time.Duration) history.Time {
+	switch {
+	case within > 0:
+		return ev.span.From + within
+	case ev.phase.Unfinished:
+		return max(ev.span.To, ev.span.From+ev.phase.Planned)
+	}
+	return ev.span.To
+}
+
+// since writes a moment as the time from the start of the phase.
+func (ev *evaluation) since(t history.Time) string { return format.Duration(t - ev.span.From) }
+
+// sinceBaseline runs from the end of the baseline, or from the start of a phase in it.
+func (ev *evaluation) sinceBaseline(until history.Time) facts.Span {
+	return facts.Span{From: min(ev.Baseline.To, ev.span.From), To: until}
+}
+
+// missed fails for something that had not happened by the deadline, if the run lasted that long.
+func (ev *evaluation) missed(deadline history.Time, text string, args ...any) finding {
+	f := fail(text, args...)
+	if ev.End < deadline-facts.ClockSlack {
+		return inconclusive("%s. But the run ended after %s of that time.", f.observation(), ev.since(ev.End))
+	}
+	// It may have been about to happen, if the runner lost most of the last second.
+	lastSecond := facts.Span{From: max(ev.span.From, deadline-time.Second), To: deadline}
+	if lag := ev.RunnerStalled(lastSecond); lag > lastSecond.Length()/2 {
+		return ev.excuse(lag, f)
+	}
+	return f
+}
+
+// late fails for something that happened after the deadline, unless the runner may have delayed it.
+func (ev *evaluation) late(at, deadline history.Time, text string, args ...any) finding {
+	return ev.excuse(ev.RunnerExplains(facts.Span{From: ev.span.From, To: at}, at-deadline), fail(text, args...))
+}
+
+// straddles reports whether a request was in flight when the faults changed or the recording stopped.
+func (ev *evaluation) straddles(request *facts.Request) bool {
+	return request.Outcome == facts.Pending || request.End > ev.conditionsEnd
+}
+
+// requests returns the chosen ones of the window that ended under the phase's conditions, and those that did not.
+func (ev *evaluation) requests(chosen facts.TrafficSet) (ended, straddling []*facts.Request) {
+	for request := range ev.DueIn(ev.window, chosen) {
+		if ev.straddles(request) {
+			straddling = append(straddling, request)
+		} else {
+			ended = append(ended, request)
+		}
+	}
+	return ended, straddling
+}
+
+// waited is how long a straddling request had been in flight as the faults changed, without the runner's stalls.
+func (ev *evaluation) waited(request *facts.Request) time.Duration {
+	wait := facts.Span{From: request.Sent, To: ev.conditionsEnd}
+	return wait.Length() - ev.RunnerStalled(wait)
+}
+
+// overdue returns the straddling requests that had already waited far longer than any that was answered. The others
+// may just have been cut off by the end of the phase.
+func (ev *evaluation) overdue(ended, straddling []*facts.Request, allowed time.Duration) []*facts.Request {
+	patience := max(time.Second, ev.window.Length()/2, allowed)
+	for _, request := range ended {
+		if request.Answered() {
+			patience = max(patience, 2*request.Life().Length())
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(straddling), func(request *facts.Request) bool { return ev.waited(request) <= patience })
+}
+
+// endedOrOverdue returns the chosen requests of the window that can be judged, in the order of sending.
+func (ev *evaluation) endedOrOverdue(chosen facts.TrafficSet) []*facts.Request {
+	ended, straddling := ev.requests(chosen)
+	requests := append(ended, ev.overdue(ended, straddling, 0)...)
+	facts.SortBySending(requests)
+	return requests
+}
