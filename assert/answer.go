@@ -92,8 +92,9 @@ func (m *matcher) fit(request *facts.Request) fit {
 	if known {
 		return result
 	}
+	whole := response.Whole()
 	for _, part := range []func(*history.Response) fit{m.fitStatus, m.fitHeader, m.fitText, m.fitJSON, m.fitPage} {
-		if f := part(response); !f.ok() {
+		if f := part(whole); !f.ok() {
 			result = f
 			if !f.unknown {
 				break

@@ -77,7 +77,7 @@ func worst(findings ...finding) finding {
 
 // whatCameOf follows the words "the request".
 func whatCameOf(request *facts.Request) string {
-	response, took := request.Response, format.Duration(request.Life().Length())
+	response, took := request.Response.Whole(), format.Duration(request.Life().Length())
 	switch request.Outcome {
 	case facts.Answered:
 		status := cmp.Or(response.GRPC, strconv.Itoa(response.Status))

@@ -53,8 +53,11 @@ func (t *Traffic) Baseline() *Baseline {
 		}
 		times = append(times, request.Took)
 		b.statuses[request.Response.Status] = true
-		if !request.Response.Partial && len(times) <= enoughBodies {
-			bodies[request.Response.Body]++
+		if len(times) > enoughBodies {
+			continue
+		}
+		if response := request.Response.Whole(); !response.Partial {
+			bodies[response.Body]++
 		}
 	}
 	b.Times = Sorted(times)
@@ -119,12 +122,13 @@ func (r *Request) UsualStatus() bool {
 // Usual reports whether its answer is like the baseline's, in its status and its words.
 func (r *Request) Usual() bool {
 	b := r.Traffic.Baseline()
-	if usual := r.UsualStatus(); !usual || r.Response.Partial || b.bodies == 0 {
+	if usual := r.UsualStatus(); !usual || b.bodies == 0 {
 		return usual
 	}
 	alike, known := b.alike[r.Response]
 	if !known {
-		alike = b.readsAlike(r.Response.Body)
+		response := r.Response.Whole()
+		alike = response.Partial || b.readsAlike(response.Body)
 		if len(b.alike) < MaxMemo {
 			b.alike[r.Response] = alike
 		}

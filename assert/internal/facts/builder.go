@@ -15,14 +15,15 @@ type Builder struct {
 	traffic map[string]uint16
 }
 
-// Read gives the facts of a history that is in memory. It does not change the history.
+// Read gives the facts of a whole history. It does not change the history.
 func Read(h *history.History) *Run {
-	b := Builder{requests: make([]Request, 0, len(h.Requests)), calls: make([]Wire, 0, len(h.Calls))}
-	for i := range h.Requests {
-		b.AddRequest(&h.Requests[i])
+	requests, calls := h.AllRequests(), h.AllCalls()
+	b := Builder{requests: make([]Request, 0, requests.Len()), calls: make([]Wire, 0, calls.Len())}
+	for _, request := range requests.From(0) {
+		b.AddRequest(request)
 	}
-	for i := range h.Calls {
-		b.AddCall(&h.Calls[i])
+	for _, call := range calls.From(0) {
+		b.AddCall(call)
 	}
 	return b.Finish(h)
 }

@@ -99,9 +99,9 @@ func (r *Request) Accepted() bool { return r.Answered() && r.Response.Status/100
 
 // HasForeignID reports whether its answer holds the id of another request. Its own is recorded as a placeholder.
 func (r *Request) HasForeignID() bool {
-	run := r.Traffic.run.RunID
-	return run != "" && !strings.Contains(r.Response.Body, history.RequestIDText) &&
-		slices.ContainsFunc(uuid.FindAllString(r.Response.Body, -1), func(id string) bool { return strings.Contains(strings.ReplaceAll(id, "-", ""), run) })
+	run, body := r.Traffic.run.RunID, r.Response.Whole().Body
+	return run != "" && !strings.Contains(body, history.RequestIDText) &&
+		slices.ContainsFunc(uuid.FindAllString(body, -1), func(id string) bool { return strings.Contains(strings.ReplaceAll(id, "-", ""), run) })
 }
 
 // uuid is the form of a request's id, which holds the run's.

@@ -40,7 +40,7 @@ func newStallReader(d *Dependency, q StallQuery, all []Stall) *stallReader {
 // unless it exits as curl and timeout do when their own time is up.
 func unanswered(request *Request) bool {
 	if request.Answered() && request.Traffic.Kind == history.CommandTraffic {
-		return slices.Contains([]string{"28", "124"}, request.Response.Header.Get("Exit-Code"))
+		return slices.Contains([]string{"28", "124"}, request.Response.Whole().Header.Get("Exit-Code"))
 	}
 	return !request.Answered() && request.Outcome != Pending
 }
