@@ -42,10 +42,17 @@ func (h *History) AllCalls() Records[Call] {
 }
 
 // Life runs from when the request was due until it ended.
-func (r *Request) Life() Span { return Span{r.Due, r.End} }
+func (r *Request) Life() Span { return life(r.Due, r.End, r.Outcome == Pending) }
 
 // Life is the time in which the call was in flight.
-func (c *Call) Life() Span { return Span{c.Start, c.End} }
+func (c *Call) Life() Span { return life(c.Start, c.End, c.Outcome == CallOpen) }
+
+func life(start, end Time, open bool) Span {
+	if open {
+		return Span{Start: start}
+	}
+	return Span{start, max(start, end, 1)}
+}
 
 // Overlaps reports whether two spans share a moment, their ends included. One without an end goes on for ever.
 func (s Span) Overlaps(o Span) bool {
