@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/cmd/chaos/internal/report"
 	"github.com/chaos/chaos/cmd/chaos/internal/report/publish"
 	"github.com/chaos/chaos/cmd/chaos/internal/saved"
 	"github.com/chaos/chaos/cmd/chaos/internal/suite"
@@ -44,6 +46,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.paths.Check(args); err != nil {
 		return err
 	}
+	go limitGarbage(cmd.Context())
 	file, err := os.Open(args[0])
 	if err != nil {
 		return err
@@ -51,11 +54,19 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	defer file.Close()
 
 	publisher := publish.New(c.paths, cmd.OutOrStdout(), cmd.ErrOrStderr())
-	judged, first := 0, ""
+	judged, first, cutShort := 0, "", false
 	for run, err := range saved.Read(file) {
+		if errors.Is(err, saved.ErrCutShort) && judged > 0 {
+			if !cutShort {
+				reason := fmt.Sprintf("%s: %v, so runs may be missing from it.", args[0], err)
+				publisher.Add(judged, suite.Outcome{Result: report.NotRun(args[0], args[0], history.CutShort, reason)})
+			}
+			break
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
+		loadRecords(run.History)
 		if !c.filter.matches(run.History.Name, run.Path) {
 			continue
 		}
@@ -73,7 +84,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 			return withExit(exitInterrupted, errors.New("interrupted"))
 		}
 		publisher.Add(judged, outcome)
-		judged++
+		judged, cutShort = judged+1, cutShort || run.History.Ending == history.CutShort
 	}
 	if judged == 0 {
 		return errNothingMatches
@@ -89,4 +100,17 @@ func (c *checkCommand) judge(run saved.Run, scenario []string) (suite.Outcome, e
 		return suite.Rejudge(run)
 	}
 	return suite.RejudgeWith(run, scenario[0], c.vars)
+}
+
+// loadRecords moves the archive into memory, where checks and views read it.
+func loadRecords(h *history.History) {
+	for _, stored := range h.AllRequests().From(0) {
+		request := *stored
+		request.Response = request.Response.Whole()
+		h.Requests = append(h.Requests, request)
+	}
+	for _, call := range h.AllCalls().From(0) {
+		h.Calls = append(h.Calls, *call)
+	}
+	h.Archive = nil
 }

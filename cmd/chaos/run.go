@@ -51,7 +51,7 @@ The first Ctrl-C lifts the faults, stops the services and writes the reports; a 
 	c.filter.add(cmd)
 	flags := cmd.Flags()
 	flags.Var(&c.vars, "var", "set ${var.NAME}; may be repeated")
-	flags.StringVar(&c.paths.History, "history", "", "save everything recorded to `FILE`, for chaos check")
+	flags.StringVar(&c.paths.History, "history", "", "write everything recorded to `FILE` as it happens, for chaos check")
 	flags.Int64Var(&c.seed, "seed", 0, "fix every random choice with seed `N`, in place of the file's or a drawn one")
 	flags.IntVar(&c.suite.Parallel, "parallel", 1, "run up to `N` scenarios at once")
 	flags.IntVar(&c.suite.Repeat, "repeat", 1, "run each scenario `N` times; every run must pass")
@@ -82,7 +82,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	}
 
 	publisher := publish.New(c.paths, cmd.OutOrStdout(), cmd.ErrOrStderr())
-	c.suite.Terminal, c.suite.Vars = publisher.Terminal, c.vars
+	c.suite.Terminal, c.suite.History, c.suite.Vars = publisher.Terminal, publisher.History, c.vars
 	if cmd.Flags().Changed("seed") {
 		c.suite.Options.Seed = &c.seed
 	}

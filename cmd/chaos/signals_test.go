@@ -151,6 +151,22 @@ func TestFirstSignalCleansUpAndWritesReports(t *testing.T) {
 	}
 }
 
+func TestKilledRunLeavesItsHistory(t *testing.T) {
+	p := startRun(t, "--history", "h.jsonl")
+	p.await("the phase to be saved", func() bool {
+		saved, _ := os.ReadFile(p.path("h.jsonl"))
+		return strings.Contains(string(saved), `"/actions/0`)
+	})
+	p.must(p.cmd.Process.Kill())
+	_ = p.cmd.Wait()
+	check := exec.Command("chaos", "check", p.path("h.jsonl"))
+	check.Env = p.cmd.Env
+	output, _ := check.CombinedOutput()
+	if check.ProcessState.ExitCode() != exitInconclusive || !strings.Contains(string(output), "history stops early") {
+		t.Errorf("chaos check: %v\n%s", check.ProcessState, output)
+	}
+}
+
 func TestSecondSignalQuitsAtOnce(t *testing.T) {
 	p := startRun(t, "--var", "undo=echo >> starts; touch undoing; while test -e s.yaml; do sleep 0.1; done")
 	p.signalOnce("done", os.Interrupt)

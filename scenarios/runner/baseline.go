@@ -20,21 +20,19 @@ func (s *Session) judgeBaseline() {
 	}
 	for !s.baselineAnswered() && s.sleep(drainInterval) {
 	}
-	s.proxies.flush(s.ctx)
-	var reason string
-	s.recorder.Inspect(func(h *history.History) {
-		reason = assert.BrokenBaseline(h, s.expectations())
-		if reason == "" {
-			return
-		}
-		for _, proxy := range s.scenario.Proxies {
-			reason += upstreamRefusals(h, proxy)
-		}
-	})
-	if reason != "" {
-		_ = s.end(history.BaselineBroken, errors.New(reason))
+	h := s.snapshot()
+	reason := assert.BrokenBaseline(h, s.expectations())
+	if reason == "" {
+		return
 	}
+	for _, proxy := range s.scenario.Proxies {
+		reason += upstreamRefusals(h, proxy)
+	}
+	_ = s.end(history.BaselineBroken, errors.New(reason))
 }
+
+// timeoutGrace is how long after its timeout a request may be seen to end on a busy machine.
+const timeoutGrace = time.Second
 
 // baselineAnswered reports whether no request that was due in the baseline can still end by its timeout.
 func (s *Session) baselineAnswered() (answered bool) {
@@ -44,11 +42,21 @@ func (s *Session) baselineAnswered() (answered bool) {
 			timeouts[traffic.Name] = traffic.Timeout
 		}
 		start, end := h.Phases[0].Start, h.Phases[len(h.Phases)-1].End
-		answered = !slices.ContainsFunc(h.Requests, func(r history.Request) bool {
-			return r.Outcome == history.Pending && start <= r.Due && r.Due < end && h.End < end+timeouts[r.Traffic]+time.Second
+		answered = !anyPending(h, func(r *history.Request) bool {
+			return start <= r.Due && r.Due < end && h.End < end+timeouts[r.Traffic]+timeoutGrace
 		})
 	})
 	return answered
+}
+
+// anyPending reports whether one of the chosen requests is still in flight.
+func anyPending(h *history.History, chosen func(*history.Request) bool) bool {
+	for _, request := range h.AllRequests().During(history.Span{Start: h.End}) {
+		if request.Outcome == history.Pending && chosen(request) {
+			return true
+		}
+	}
+	return false
 }
 
 // baselineSpan reaches from the start of the first phase to the end of the last one without faults or actions.
@@ -75,8 +83,7 @@ func upstreamRefusals(h *history.History, proxy scenarios.Proxy) string {
 	counts := map[int]int{}
 	var calls, status int
 	var askedFor string
-	for i := range h.Calls {
-		call := &h.Calls[i]
+	for _, call := range h.AllCalls().From(0) {
 		if call.Proxy != proxy.Name || call.Host == "" || call.Start < span.Start {
 			continue
 		}

@@ -6,7 +6,6 @@ import (
 	"math"
 	"net/http"
 	"regexp"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -119,7 +118,9 @@ func judgeRequests(g scenarios.Guard, h *history.History) (breach string, err er
 		watched[traffic.Name] = g.Traffic == traffic.Name || g.Traffic == traffic.Journey
 		reach = max(reach, g.Window+traffic.Timeout)
 	}
-	for _, r := range slices.Backward(h.Requests) {
+	requests := h.AllRequests()
+	for i := requests.Len() - 1; i >= 0; i-- {
+		r := requests.At(i)
 		enough := judged >= guardSample
 		if r.Due < h.Phases[0].Start || enough && r.Due < h.End-reach {
 			break
@@ -148,7 +149,7 @@ func judgeRequests(g scenarios.Guard, h *history.History) (breach string, err er
 	return "", nil
 }
 
-func judgeRequest(g scenarios.Guard, r history.Request, now history.Time) (known, wrong bool) {
+func judgeRequest(g scenarios.Guard, r *history.Request, now history.Time) (known, wrong bool) {
 	switch pending := r.Outcome == history.Pending; {
 	case g.ErrorRate != nil:
 		return !pending, !pending && (r.Outcome != history.Answered || r.Response.Status >= http.StatusInternalServerError)

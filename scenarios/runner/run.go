@@ -31,6 +31,9 @@ type Options struct {
 	Progress func(*history.History)
 	// BeforePhase, if set, is called before each phase. It may block, while traffic and the last phase's faults go on.
 	BeforePhase func(ctx context.Context, name string)
+	// Archive, if set, must be empty, and takes the requests and calls in place of the history's slices.
+	// No header or body is then left out to save memory.
+	Archive *history.Archive
 }
 
 // Run plays the scenario's phases and stops all that it started. Ending ctx interrupts it.
@@ -48,7 +51,9 @@ func Run(ctx context.Context, file *scenarios.File, options Options) *history.Hi
 func KillAll() { process.KillAll() }
 
 func (s *Session) play() {
-	s.reserveRecords()
+	if s.options.Archive == nil {
+		s.reserveRecords()
+	}
 	s.prepareVisitors()
 	s.startTraffic()
 	s.sleep(s.scenario.Warmup)
@@ -89,39 +94,39 @@ func (s *Session) await(phase scenarios.Phase) {
 	defer finish()
 	if phase.Until != "" {
 		s.watchers.Go(func() {
-			s.awaitVerdicts(ctx, phase)
-			finish()
+			repeatSparingly(ctx, settleInterval, func() {
+				if s.decided(phase) {
+					finish()
+				}
+			})
 		})
 	}
 	<-ctx.Done()
 }
 
-// awaitVerdicts returns once the phase's checks are settled, or ctx has ended.
-func (s *Session) awaitVerdicts(ctx context.Context, phase scenarios.Phase) {
+// decided reports whether every check of the running phase has passed or failed.
+func (s *Session) decided(phase scenarios.Phase) bool {
 	// A command check runs only once the phase is otherwise over.
 	expect := slices.DeleteFunc(s.expectations(), func(e assert.Expectation) bool {
 		_, command := e.Check.(*assert.Command)
 		return command || e.Phase != phase.Name
 	})
-	for pause := settleInterval; s.sleep(pause) && ctx.Err() == nil; {
-		settled := false
-		s.proxies.flush(s.ctx)
-		pause = s.inspectSparingly(settleInterval, func(h *history.History) {
-			settled = len(expect) > 0 && !slices.ContainsFunc(assert.Live(h, expect), func(r assert.Result) bool {
-				return r.Verdict != assert.Pass && r.Verdict != assert.Fail
-			})
-		})
-		if settled {
-			return
-		}
-	}
+	return len(expect) > 0 && !slices.ContainsFunc(assert.Live(s.snapshot(), expect), func(r assert.Result) bool {
+		return r.Verdict != assert.Pass && r.Verdict != assert.Fail
+	})
 }
 
-// inspectSparingly returns the pause after which to look again, so that looking takes a tenth of a core at most.
-func (s *Session) inspectSparingly(interval time.Duration, look func(*history.History)) time.Duration {
-	began := time.Now()
-	s.recorder.Inspect(look)
-	return max(interval, 10*time.Since(began))
+// repeatSparingly does something at once and then at intervals until ctx ends. It stretches them so that the work
+// takes a tenth of a core at most.
+func repeatSparingly(ctx context.Context, interval time.Duration, do func()) {
+	for ctx.Err() == nil {
+		began := time.Now()
+		do()
+		select {
+		case <-time.After(max(interval, 10*time.Since(began))):
+		case <-ctx.Done():
+		}
+	}
 }
 
 // reserveRecords sizes the history once, since growing it would for a moment need twice the memory.

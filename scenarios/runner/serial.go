@@ -31,11 +31,11 @@ func (s *Session) runSerially() {
 	}
 }
 
-func (s *Session) phasesToRepeat() (names []string) {
-	if s.ctx.Err() == nil {
-		s.Inspect(func(h *history.History) { names = assert.NeedSerialRun(h, s.expectations()) })
+func (s *Session) phasesToRepeat() []string {
+	if s.ctx.Err() != nil {
+		return nil
 	}
-	return names
+	return assert.NeedSerialRun(s.snapshot(), s.expectations())
 }
 
 func (s *Session) repeatPhase(phase scenarios.Phase, later []scenarios.Phase) {

@@ -18,8 +18,8 @@ const (
 
 // awaitHealthy sends requests until a streak of them was served as in the baseline, and returns the time of that streak.
 func (s *Session) awaitHealthy(sender *serialSender, phase scenarios.Phase) (streak history.Span, recovered bool) {
-	var normal usage
-	s.Inspect(func(h *history.History) { normal = usageIn(h, baselineSpan(h)) })
+	before := s.snapshot()
+	normal := usageIn(before, baselineSpan(before))
 	var starts []history.Time
 	for deadline := s.recorder.Now() + recoveryLimit; s.ctx.Err() == nil && s.recorder.Now() < deadline; {
 		starts = append(starts, s.recorder.Now())
@@ -48,14 +48,14 @@ type usage struct {
 
 func usageIn(h *history.History, span history.Span) usage {
 	u := usage{statuses: map[int]bool{}, calls: map[string]int{}}
-	for i := range h.Requests {
-		if r := &h.Requests[i]; span.Start <= r.Sent && r.Sent < span.End && r.Outcome == history.Answered {
+	for _, r := range h.AllRequests().During(span) {
+		if span.Start <= r.Sent && r.Sent < span.End && r.Outcome == history.Answered {
 			u.requests++
 			u.statuses[r.Response.Status] = true
 		}
 	}
-	for i := range h.Calls {
-		if call := &h.Calls[i]; span.Start <= call.Start && call.Start < span.End && call.Role() != history.Opaque {
+	for _, call := range h.AllCalls().During(span) {
+		if span.Start <= call.Start && call.Start < span.End && call.Role() != history.Opaque {
 			u.calls[call.Proxy]++
 		}
 	}

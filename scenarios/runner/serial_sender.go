@@ -50,6 +50,6 @@ func (sender *serialSender) sendNext() history.Request {
 }
 
 func (s *Session) callCount() (n int) {
-	s.Inspect(func(h *history.History) { n = len(h.Calls) })
+	s.Inspect(func(h *history.History) { n = h.AllCalls().Len() })
 	return n
 }

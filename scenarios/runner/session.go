@@ -76,7 +76,7 @@ func newSession(ctx context.Context, file *scenarios.File, options Options) *Ses
 		services: map[string]*service.Service{}, sources: map[string]*traffic.Source{}, workers: workers.NewFinder(),
 	}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
-	s.recorder = record.New(s.redactor)
+	s.recorder = record.New(s.redactor, options.Archive)
 	return s
 }
 
@@ -119,6 +119,12 @@ func (s *Session) Inspect(look func(*history.History)) {
 	s.recorder.Inspect(look)
 }
 
+// snapshot is for reading that may take long, which would keep the guards from the history.
+func (s *Session) snapshot() *history.History {
+	s.proxies.flush(s.ctx)
+	return s.recorder.Snapshot()
+}
+
 // Done is closed when a guard has tripped, a service has died or the context has ended. The caller should then call Close.
 func (s *Session) Done() <-chan struct{} { return s.ctx.Done() }
 
@@ -127,9 +133,7 @@ const progressInterval = 200 * time.Millisecond
 func (s *Session) startProgress() error {
 	if s.options.Progress != nil {
 		s.watchers.Go(func() {
-			for pause := time.Duration(0); s.sleep(pause); {
-				pause = s.inspectSparingly(progressInterval, s.options.Progress)
-			}
+			repeatSparingly(s.ctx, progressInterval, func() { s.recorder.Inspect(s.options.Progress) })
 		})
 	}
 	return nil

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -139,7 +138,7 @@ func (s *Session) drainTraffic() {
 	}
 	for deadline, pending := time.Now().Add(observedGrace), len(observed) > 0; pending && time.Now().Before(deadline) && s.sleep(drainInterval); {
 		s.Inspect(func(h *history.History) {
-			pending = slices.ContainsFunc(h.Requests, func(r history.Request) bool { return r.Outcome == history.Pending && observed[r.Traffic] })
+			pending = anyPending(h, func(r *history.Request) bool { return observed[r.Traffic] })
 		})
 	}
 	draining.Wait()

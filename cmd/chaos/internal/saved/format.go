@@ -1,13 +1,17 @@
-// Package saved stores runs in a file, so that they can be judged again.
+// Package saved stores runs in a file as they happen, so that they can be judged again, even after a crash.
 //
-// The file is JSON, one record a line: a header, the runs, and an end mark. A run's record is followed by those of its
-// requests, calls and samples. Responses and heads are shared, so each is written once, before its first use, and is
-// then named by its position among those of its run, counted from 1.
+// The file is JSON, one record a line: a header, the lines of the runs, which may be mixed, and an end mark. A run's
+// lines count only up to its last checkpoint. docs/history.md describes them.
 package saved
 
 import (
+	"net/http"
+
 	"github.com/chaos/chaos/assert/history"
 )
+
+// version is that of the files that a Writer makes. New fields do not change it.
+const version = 2
 
 // Run is a history with the scenario that made it.
 type Run struct {
@@ -19,7 +23,7 @@ type Run struct {
 	Repeat int     `json:"repeat,omitempty"`
 	// Rerun is the command that repeats the run.
 	Rerun   string           `json:"rerun,omitempty"`
-	History *history.History `json:"history"`
+	History *history.History `json:"history,omitempty"`
 }
 
 // Place is a line of a file.
@@ -28,39 +32,66 @@ type Place struct {
 	Line int    `json:"line"`
 }
 
-type header struct {
+type fileHeader struct {
 	Version int `json:"chaos_history"`
 }
 
-// record is a line after the header. Exactly one field is set.
-type record struct {
-	Run      *runRecord        `json:"run,omitempty"`
-	Response *history.Response `json:"response,omitempty"`
-	Request  *requestRecord    `json:"request,omitempty"`
-	Head     *history.Head     `json:"head,omitempty"`
-	Call     *callRecord       `json:"call,omitempty"`
-	Sample   *history.Sample   `json:"sample,omitempty"`
-	End      *endRecord        `json:"end,omitempty"`
+// line is a line after the header. It has one of the pointers and, unless it is the end mark, the number of its run.
+type line struct {
+	Run        int                  `json:"run,omitempty"`
+	Begin      *Run                 `json:"begin,omitempty"`
+	Header     *shared[http.Header] `json:"header,omitempty"`
+	Body       *shared[string]      `json:"body,omitempty"`
+	Request    *requestLine         `json:"request,omitempty"`
+	Call       *callLine            `json:"call,omitempty"`
+	Checkpoint *checkpoint          `json:"checkpoint,omitempty"`
+	End        *endMark             `json:"end,omitempty"`
 }
 
-// runRecord has a history without its long lists, and their lengths.
-type runRecord struct {
-	Run
-	Requests int `json:"requests"`
-	Calls    int `json:"calls"`
-	Samples  int `json:"samples"`
+// shared is a value that later lines of its run name by its number. Numbers count from 1, and start over now and
+// then, so that neither side has to remember all the values.
+type shared[T any] struct {
+	Number int `json:"number"`
+	Value  T   `json:"value"`
 }
 
-type requestRecord struct {
+// requestLine replaces any earlier one with its ID, as callLine does.
+type requestLine struct {
 	history.Request
-	Response int `json:"response,omitempty"`
+	Response *responseLine `json:"response,omitempty"`
 }
 
-type callRecord struct {
+type responseLine struct {
+	history.Response
+	Header int `json:"header,omitempty"`
+	Body   int `json:"body,omitempty"`
+}
+
+type callLine struct {
+	// ID is its position in the history's calls, counted from 1.
+	ID   int       `json:"id"`
+	Head *headLine `json:"head"`
 	history.Call
-	Head int `json:"head"`
+	// EarlierHolds is how many of its holds are left out, because the line that it replaces began with the same.
+	// A connection that lasts all night can have very many.
+	EarlierHolds int `json:"earlier_holds,omitempty"`
 }
 
-type endRecord struct {
+type headLine struct {
+	history.Head
+	Header int `json:"header,omitempty"`
+}
+
+// checkpoint marks a point at which the lines so far give the run's history as it then was.
+type checkpoint struct {
+	// Lines counts the lines of the run before this one, which shows if any were lost.
+	Lines int `json:"lines"`
+	// Changes are those to everything but the requests and calls.
+	Changes []change `json:"changes,omitempty"`
+	// Last means that the run is over.
+	Last bool `json:"last,omitempty"`
+}
+
+type endMark struct {
 	Runs int `json:"runs"`
 }

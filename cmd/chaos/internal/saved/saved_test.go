@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"os"
 	"reflect"
+	"sort"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/historytest"
@@ -33,9 +37,24 @@ func read(text string) ([]Run, error) {
 		if err != nil {
 			return runs, err
 		}
+		run.History = inMemory(run.History)
 		runs = append(runs, run)
 	}
 	return runs, nil
+}
+
+func inMemory(archived *history.History) *history.History {
+	h := *archived
+	h.Archive = nil
+	for _, stored := range archived.AllRequests().From(0) {
+		request := *stored
+		request.Response = request.Response.Whole()
+		h.Requests = append(h.Requests, request)
+	}
+	for _, call := range archived.AllCalls().From(0) {
+		h.Calls = append(h.Calls, *call)
+	}
+	return &h
 }
 
 func TestRoundTrip(t *testing.T) {
@@ -54,12 +73,9 @@ func TestRoundTrip(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("error %v, or the runs changed", err)
 		}
-		if h := got[0].History; h.Requests[0].Response != h.Requests[1].Response || h.Calls[0].Head != h.Calls[49].Head {
-			t.Error("shared records were copied")
-		}
 	}
-	if n := strings.Count(text, "/charge"); n != 2 {
-		t.Errorf("the head of two runs was written %d times", n)
+	if n := strings.Count(text, `"body":{`); n > 6 {
+		t.Errorf("bodies were written %d times", n)
 	}
 }
 
@@ -73,22 +89,97 @@ func TestEveryFieldOfVersion1IsKnown(t *testing.T) {
 	decoder := json.NewDecoder(strings.NewReader(records))
 	decoder.DisallowUnknownFields()
 	for decoder.More() {
-		if err := decoder.Decode(&record{}); err != nil {
+		if err := decoder.Decode(&version1Line{}); err != nil {
 			t.Fatal(err)
 		}
 	}
 }
 
-func TestEveryCutIsRefused(t *testing.T) {
-	text := write(t, Run{History: historytest.Outage(3)})
-	for length := range len(text) - 1 { // all but the last line feed
-		want := "cut short"
-		if length < strings.Index(text, "\n") {
-			want = "not a history"
+// states are what a run's history is as it goes on.
+func states() []*history.History {
+	h := &history.History{Name: "soak", Start: time.Unix(1e9, 0).UTC(), Ending: history.Running}
+	head := &history.Head{Proxy: "db", Header: http.Header{"Accept": {"*/*"}}}
+	holds := func(holds ...history.Hold) *history.Trouble { return &history.Trouble{Faults: []int{1}, Holds: holds} }
+	first, second := history.Hold{Span: history.Span{Start: 2, End: 3}, Released: true}, history.Hold{Span: history.Span{Start: 4}}
+	var all []*history.History
+	for _, step := range []func(){
+		func() { h.Values = map[string]string{"run.id": "7"} },
+		func() {
+			h.Phases, h.Faults = []history.Phase{{Name: "outage", Unfinished: true}}, []history.Fault{{ID: 1}}
+			h.Requests = []history.Request{{ID: 1, Outcome: history.Pending}}
+			h.Calls = []history.Call{{Head: head, Outcome: history.CallOpen, Trouble: holds(first, second)}}
+			h.Logs, h.Audit = []history.LogWatch{{Service: "shop"}}, &history.Audit{}
+		},
+		func() {
+			h.Requests[0] = history.Request{ID: 1, Outcome: history.Answered, Response: &history.Response{Status: 200, Body: "ok"}}
+			second.End = 5
+			h.Calls[0].Trouble = holds(first, second)
+			h.Logs[0].Lines, h.Audit.Notes = []history.LogLine{{At: 5}}, []string{"a note"}
+		},
+		func() { h.Phases[0].Unfinished, h.Phases[0].End, h.Calls[0].Outcome = false, 6, history.CallerLeft },
+		func() { h.Ending, h.Audit.Notes = history.Completed, nil },
+	} {
+		step()
+		h.End += time.Second
+		all = append(all, h.Snapshot())
+	}
+	return all
+}
+
+func TestFileThatIsCutAnywhereGivesTheLastCheckpoint(t *testing.T) {
+	var file bytes.Buffer
+	w := NewWriter(&file)
+	run, all, ends := w.Begin(), states(), []int(nil)
+	for _, h := range all {
+		run.Update(Run{History: h})
+		ends = append(ends, file.Len()-len("\n"))
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for length := strings.Index(file.String(), "\n"); length < file.Len()-len("\n"); length++ {
+		runs, err := read(file.String()[:length])
+		reached := sort.SearchInts(ends, length+1)
+		if !errors.Is(err, ErrCutShort) || len(runs) != min(reached, 1) {
+			t.Fatalf("cut to %d bytes: %d runs, and %v", length, len(runs), err)
 		}
-		if _, err := read(text[:length]); err == nil || !strings.Contains(err.Error(), want) {
-			t.Fatalf("cut to %d bytes: %v", length, err)
+		if reached == 0 {
+			continue
 		}
+		got, want := runs[0].History, *all[reached-1]
+		if want.Ending == history.Running {
+			want.Ending, want.Reason = history.CutShort, got.Reason
+		}
+		if !reflect.DeepEqual(got, &want) {
+			t.Fatalf("cut to %d bytes:\n%+v, not\n%+v", length, got, want)
+		}
+	}
+}
+
+func TestParallelRunsStayApart(t *testing.T) {
+	var file bytes.Buffer
+	w := NewWriter(&file)
+	killed, finished, all := w.Begin(), w.Begin(), states()
+	for _, h := range all {
+		killed.Update(Run{Path: "killed", History: all[1]})
+		finished.Update(Run{Path: "finished", History: h})
+	}
+	runs, err := read(file.String())
+	if !errors.Is(err, ErrCutShort) || len(runs) != 2 || runs[1].Path != "killed" || runs[1].History.Ending != history.CutShort {
+		t.Fatalf("%+v, and %v", runs, err)
+	}
+	if !reflect.DeepEqual(runs[0].History, all[len(all)-1]) {
+		t.Errorf("the finished run is %+v", runs[0].History)
+	}
+}
+
+func TestMoreBodiesThanAReaderRemembers(t *testing.T) {
+	h := historytest.Outage(60)
+	for i := range h.Requests {
+		h.Requests[i].Response = &history.Response{Status: 200, Body: strings.Repeat(strconv.Itoa(i%40), dictionarySize/50)}
+	}
+	if runs, err := read(write(t, Run{History: h})); err != nil || !reflect.DeepEqual(runs[0].History, h) {
+		t.Errorf("error %v, or the run changed", err)
 	}
 }
 
@@ -104,12 +195,13 @@ func TestEveryLostLineIsRefused(t *testing.T) {
 func TestBadFiles(t *testing.T) {
 	good := write(t, Run{History: historytest.Outage(5)})
 	for want, text := range map[string]string{
-		"version 2, and this chaos reads up to version 1": strings.Replace(good, `"chaos_history":1`, `"chaos_history":2`, 1),
-		"not a history":                     `{"version": 1, "verdict": "pass"}`,
-		"more after the end mark":           good + good,
-		"damaged at line 3":                 strings.Replace(good, `{"response":`, `{response:`, 1),
-		"names a request or a fault":        strings.Replace(good, `"faults":[1]`, `"faults":[2]`, 1),
-		"requests, calls or samples are mi": strings.Replace(good, `"calls":5`, `"calls":-1`, 1),
+		"version 3, and this chaos reads up to version 2": strings.Replace(good, `"chaos_history":2`, `"chaos_history":3`, 1),
+		"not a history":              `{"version": 1, "verdict": "pass"}`,
+		"more after the end mark":    good + good,
+		"damaged at line 2":          strings.Replace(good, `"begin":`, `begin:`, 1),
+		"names a request or a fault": strings.Replace(good, `"faults":[1]`, `"faults":[2]`, 1),
+		"expected call 1, not 9":     strings.Replace(good, `"call":{"id":1`, `"call":{"id":9`, 1),
+		"there is no /phases/5":      strings.Replace(good, `/phases/0`, `/phases/5`, 1),
 	} {
 		if _, err := read(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -142,8 +234,10 @@ func BenchmarkMillionRequests(b *testing.B) {
 	})
 	b.Run("read", func(b *testing.B) {
 		for b.Loop() {
-			if _, err := read(text); err != nil {
-				b.Fatal(err)
+			for _, err := range Read(strings.NewReader(text)) {
+				if err != nil {
+					b.Fatal(err)
+				}
 			}
 		}
 	})

@@ -24,6 +24,8 @@ type Outcome struct {
 	Result report.Scenario
 	// Run has no History if the scenario never started.
 	Run saved.Run
+	// finish waits until the run is saved, and lets go of its records. It may be nil.
+	finish func()
 }
 
 // Runner runs scenarios and shows their progress.
@@ -34,6 +36,8 @@ type Runner struct {
 	// Parallel and Repeat are at least 1.
 	Parallel, Repeat int
 	Terminal         *terminal.Terminal
+	// History, if set, is given each run as it happens.
+	History *saved.Writer
 }
 
 // RunAll hands each run's outcome to done as it ends, possibly from several goroutines, with its position in the suite.
@@ -51,7 +55,11 @@ func (r Runner) RunAll(ctx context.Context, entries []Entry, done func(position 
 			position := i*r.Repeat + round
 			if entry.Err == nil {
 				group.Go(func() error {
-					done(position, r.Run(ctx, entry, repeat))
+					outcome := r.Run(ctx, entry, repeat)
+					done(position, outcome)
+					if outcome.finish != nil {
+						outcome.finish()
+					}
 					return nil
 				})
 			} else if round == 0 {
@@ -72,16 +80,47 @@ func (r Runner) Run(ctx context.Context, entry Entry, repeat int) Outcome {
 	}
 	watch := r.Terminal.Watch(ctx, report.Title(name, repeat), entry.expectations)
 	defer watch.Close()
-	options := r.Options
-	options.Progress = watch.Progress
-	h := runner.Run(ctx, entry.File, options)
+	describe := r.describe(entry, repeat)
+	viewer, saver := follow(watch.Progress), follow(r.save(describe))
 
-	expect := entry.expectations(h)
-	run := saved.Run{Path: entry.Path, Source: string(entry.File.Source()), Repeat: repeat, Rerun: r.rerun(entry, h), History: h}
-	for _, e := range expect {
+	options := r.Options
+	options.Progress = func(h *history.History) {
+		snapshot := h.Snapshot()
+		viewer.offer(snapshot)
+		saver.offer(snapshot)
+	}
+	h := runner.Run(ctx, entry.File, options)
+	// The history is written while it is judged, so that the verdict waits for no disk and no pipe.
+	saver.offer(h)
+	written := saver.stop()
+	<-viewer.stop()
+
+	outcome := judge(describe(h), entry.expectations(h))
+	outcome.finish = func() {
+		<-written
+	}
+	return outcome
+}
+
+// describe returns a function that puts a history together with what is needed to judge it again.
+func (r Runner) describe(entry Entry, repeat int) func(*history.History) saved.Run {
+	run := saved.Run{Path: entry.Path, Source: string(entry.File.Source()), Repeat: repeat}
+	for _, e := range entry.Scenario.Expectations() {
 		run.Places = append(run.Places, saved.Place{File: e.File, Line: e.Line})
 	}
-	return judge(run, expect)
+	return func(h *history.History) saved.Run {
+		described := run
+		described.Rerun, described.History = r.rerun(entry, h), h
+		return described
+	}
+}
+
+func (r Runner) save(describe func(*history.History) saved.Run) func(*history.History) {
+	if r.History == nil {
+		return func(*history.History) {}
+	}
+	writer := r.History.Begin()
+	return func(h *history.History) { writer.Update(describe(h)) }
 }
 
 // expectations resolves the checks with a run's values. If that fails there are none, which is never a pass.
@@ -115,7 +154,7 @@ func withoutSecrets(line assert.CommandLine, secrets []string) assert.CommandLin
 func judge(run saved.Run, expect []assert.Expectation) Outcome {
 	result := report.Summarize(run.Path, run.History, assert.Judge(run.History, expect))
 	result.Repeat, result.Rerun = run.Repeat, run.Rerun
-	return Outcome{result, run}
+	return Outcome{Result: result, Run: run}
 }
 
 // rerun is the command that repeats a run. It leaves secrets for the user to fill in.

@@ -17,7 +17,7 @@ func FuzzARefusedDeliveryRecordsNoAlert(f *testing.F) {
 	f.Add(`{"routing_key":"r","event_action":"trigger","dedup_key":"k","payload":{"summary":"s","source":"h","severity":"error","custom_details":{"firing":"Labels:\n - alertname = A\n"}}}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, message := range []payload{&webhook{}, &slackMessage{}, &pagerDutyEvent{incidents: &incidents{open: map[string][]history.Alert{}}}} {
-			recorder := record.New(redact.New())
+			recorder := record.New(redact.New(), nil)
 			receiver := &Receiver{log: newSourceLog(recorder, "receiver")}
 			answer := httptest.NewRecorder()
 			receiver.handler("any", func() payload { return message })(answer, httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)))

@@ -18,7 +18,7 @@ func TestDeliveries(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	recorder := record.New(redact.New())
+	recorder := record.New(redact.New(), nil)
 	defer Serve(listener, recorder).Close()
 
 	var want []string

@@ -19,7 +19,7 @@ type delivery struct{ path, body string }
 
 // deliver returns a history whose one phase holds the deliveries, and the answer to the last.
 func deliver(deliveries ...delivery) (h *history.History, answer *httptest.ResponseRecorder) {
-	recorder := record.New(redact.New())
+	recorder := record.New(redact.New(), nil)
 	routes := (&Receiver{log: newSourceLog(recorder, receiverName)}).routes()
 	for _, d := range deliveries {
 		answer = httptest.NewRecorder()

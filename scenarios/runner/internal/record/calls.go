@@ -27,23 +27,30 @@ type faultKey struct{ proxy, id string }
 type source struct {
 	proxy, replica string
 	offset         time.Duration
-	// open maps the proxy's own call IDs to indexes in History.Calls.
-	open map[uint64]int
+	// open has the calls that have not ended, by the proxy's own IDs.
+	open map[uint64]*openCall
 	// unseen are the reasons that it has given for calls that it cannot see.
 	unseen []string
+}
+
+type openCall struct {
+	history.Call
+	// index is its position in the history's calls.
+	index int
+	// copiedAt is the recorder's count of inspections when Trouble was last copied.
+	copiedAt int
 }
 
 func newCallLog(r *Recorder) callLog {
 	return callLog{
 		recorder: r, keySeed: maphash.MakeSeed(), faults: map[faultKey][]int{},
-		heads:   headStore{known: map[headKey]*history.Head{}},
 		workers: workerLog{ids: map[history.Worker]int{}, connections: map[string][]int32{}},
 	}
 }
 
 // Observer returns the observer for one proxy process. offset is added to the times that it reports.
 func (r *Recorder) Observer(proxy, replica string, offset time.Duration) func(faultproxy.Call) {
-	from := &source{proxy: proxy, replica: replica, offset: offset, open: map[uint64]int{}}
+	from := &source{proxy: proxy, replica: replica, offset: offset, open: map[uint64]*openCall{}}
 	observed := &observedRequests{recorder: r, source: from, open: map[uint64]history.Request{}}
 	return func(call faultproxy.Call) {
 		observed.note(&call)
@@ -99,15 +106,13 @@ func (l *callLog) note(h *history.History, source *source, call *faultproxy.Call
 		l.noteUnseen(h, source, call)
 		return
 	}
-	index, known := source.open[call.ID]
+	record, known := source.open[call.ID]
 	if !known {
-		index = len(h.Calls)
-		source.open[call.ID] = index
-		h.Calls = append(h.Calls, history.Call{
+		record = &openCall{index: h.AllCalls().Len(), Call: history.Call{
 			Conn: call.Conn, Worker: l.workers.of(source.proxy, call.Conn), Reused: call.Reused, Start: l.recorder.on(source, call.Start),
-		})
+		}}
+		source.open[call.ID] = record
 	}
-	record := &h.Calls[index]
 	record.Requests, record.TracedOnly = l.requestsNamed(h, call)
 	if !known {
 		record.Head = l.head(source, call, record.Requests)
@@ -126,6 +131,7 @@ func (l *callLog) note(h *history.History, source *source, call *faultproxy.Call
 		record.Outcome, record.End = outcome, l.recorder.on(source, call.End)
 	}
 	l.noteTrouble(h, source, call, record)
+	h.AllCalls().Put(record.index, record.Call)
 	if call.Stage == faultproxy.Ended {
 		delete(source.open, call.ID)
 	}
@@ -176,7 +182,7 @@ func (l *callLog) requestsNamed(h *history.History, call *faultproxy.Call) (requ
 	tracedOnly = true
 	for _, token := range call.Markers {
 		request, traced, ok := l.recorder.parse(token)
-		if !ok || request < 1 || request > len(h.Requests) {
+		if !ok || request < 1 || request > h.AllRequests().Len() {
 			continue
 		}
 		tracedOnly = tracedOnly && traced
@@ -190,14 +196,11 @@ func (l *callLog) requestsNamed(h *history.History, call *faultproxy.Call) (requ
 	return requests, tracedOnly && requests != nil
 }
 
-func (l *callLog) noteTrouble(h *history.History, source *source, call *faultproxy.Call, record *history.Call) {
+func (l *callLog) noteTrouble(h *history.History, source *source, call *faultproxy.Call, record *openCall) {
 	if len(call.Hits) == 0 && len(call.Holds) == 0 && call.RetryAfter == 0 && call.Cause == "" && call.ErrorCode == "" {
 		return
 	}
-	if record.Trouble == nil {
-		record.Trouble = &history.Trouble{}
-	}
-	trouble := record.Trouble
+	trouble := record.ownTrouble(l.recorder.inspections)
 	trouble.RetryAfter, trouble.Error = call.RetryAfter, l.recorder.Redact(call.Cause)
 	trouble.Code = call.ErrorCode
 	blame := func(id string, at time.Time) {
@@ -216,6 +219,20 @@ func (l *callLog) noteTrouble(h *history.History, source *source, call *faultpro
 			Released: !hold.Released.IsZero(),
 		})
 	}
+}
+
+// ownTrouble returns a Trouble that no snapshot has. It copies only after an inspection, since a connection can have
+// very many holds.
+func (c *openCall) ownTrouble(inspections int) *history.Trouble {
+	switch {
+	case c.Trouble == nil:
+		c.Trouble = &history.Trouble{}
+	case c.copiedAt != inspections:
+		c.Trouble = new(*c.Trouble)
+		c.Trouble.Holds = slices.Clone(c.Trouble.Holds)
+	}
+	c.copiedAt = inspections
+	return c.Trouble
 }
 
 // mergeHold is needed because a proxy reports only the latest holds of a long-lived connection.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -27,14 +28,14 @@ func (r *Recorder) cleanHeader(name, value string) string {
 
 type headKey struct {
 	proxy, replica, method, host, path, header string
-	grpc, headerLost                           bool
+	grpc                                       bool
 	statement                                  history.Statement // zero unless the call is to a database
 }
 
-// headStore keeps one copy of each distinct head, within the budget for headers.
+// headStore keeps one copy of each distinct head and header.
 type headStore struct {
-	known map[headKey]*history.Head
-	bytes int
+	heads   pool[headKey, *history.Head]
+	headers pool[string, http.Header]
 }
 
 func (l *callLog) head(source *source, call *faultproxy.Call, requests []int) *history.Head {
@@ -60,24 +61,18 @@ func (l *callLog) head(source *source, call *faultproxy.Call, requests []int) *h
 }
 
 func (s *headStore) share(key headKey) *history.Head {
-	if s.known[key] == nil && s.bytes > headerBudget && key.header != "" {
-		key.header, key.headerLost = "", true
-	}
-	if known := s.known[key]; known != nil {
-		return known
-	}
 	// These may be slices of the whole request head, credentials included.
 	key.method, key.host, key.path = strings.Clone(key.method), strings.Clone(key.host), strings.Clone(key.path)
-	head := &history.Head{
-		Proxy: key.proxy, Replica: key.replica, Method: key.method, Host: key.host, Path: key.path, GRPC: key.grpc,
-		Header: parseHeaderLines(key.header), HeaderLost: key.headerLost,
-	}
-	if key.statement != (history.Statement{}) {
-		head.Statement = new(key.statement)
-	}
-	if s.bytes < 2*headerBudget {
-		s.bytes += len(key.path) + len(key.statement.Shape) + 2*len(key.header) + entryCost
-		s.known[key] = head
-	}
+	head, _ := s.heads.share(key, len(key.path)+len(key.statement.Shape)+len(key.header), func() *history.Head {
+		header, kept := shareHeader(&s.headers, key.header)
+		head := &history.Head{
+			Proxy: key.proxy, Replica: key.replica, Method: key.method, Host: key.host, Path: key.path, GRPC: key.grpc,
+			Header: header, HeaderLost: !kept,
+		}
+		if key.statement != (history.Statement{}) {
+			head.Statement = new(key.statement)
+		}
+		return head
+	})
 	return head
 }

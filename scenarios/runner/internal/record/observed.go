@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -79,31 +80,37 @@ func (o *observedRequests) end(call *faultproxy.Call) {
 	o.recorder.EndRequest(request, response)
 }
 
-// traceIndex finds observed requests by the ids that their senders gave them.
-type traceIndex map[string]int
+// traceIndex finds observed requests by the ids that their senders gave them. It forgets the older half when it is full.
+type traceIndex struct{ recent, older map[string]int }
 
-// ambiguous marks an id that several requests carried, as the steps of one traced test do.
-const ambiguous = -1
+const (
+	// ambiguous marks an id that several requests carried, as the steps of one traced test do.
+	ambiguous = -1
+	// recentTraces outlast a request by far: at a thousand requests a second, they cover most of a minute.
+	recentTraces = 100_000
+)
 
 func (index *traceIndex) add(header faultproxy.Header, request int) {
-	if *index == nil {
-		*index = traceIndex{}
+	if index.recent == nil || len(index.recent) >= recentTraces {
+		index.recent, index.older = map[string]int{}, index.recent
 	}
 	for _, id := range traceIDs(header) {
-		if _, seen := (*index)[id]; seen {
-			(*index)[strings.Clone(id)] = ambiguous
+		if index.lookUp(id) != 0 {
+			index.recent[strings.Clone(id)] = ambiguous
 		} else if id != "" {
-			(*index)[strings.Clone(id)] = request
+			index.recent[strings.Clone(id)] = request
 		}
 	}
 }
 
+func (index *traceIndex) lookUp(id string) int { return cmp.Or(index.recent[id], index.older[id]) }
+
 func (index *traceIndex) find(header faultproxy.Header) []int {
-	if len(*index) == 0 {
+	if index.recent == nil {
 		return nil
 	}
 	for _, id := range traceIDs(header) {
-		if request := (*index)[id]; request > 0 {
+		if request := index.lookUp(id); request > 0 {
 			return []int{request}
 		}
 	}

@@ -33,16 +33,20 @@ type Recorder struct {
 	history   history.History
 	calls     callLog
 	phaseCut  bool
+	// inspections counts the times that somebody may have taken a snapshot.
+	inspections int
 
 	responses responseStore
 }
 
-// New starts the run's clock. The caller must call Stop.
-func New(redactor *redact.Redactor) *Recorder {
+// New starts the run's clock. Without an archive, requests and calls stay in memory. The caller must call Stop.
+func New(redactor *redact.Redactor, archive *history.Archive) *Recorder {
 	r := &Recorder{IDs: newIDs(), start: time.Now(), redactor: redactor, stop: make(chan struct{})}
-	r.history = history.History{RunID: r.RunID(), Start: r.start, Ending: history.Running}
+	r.history = history.History{RunID: r.RunID(), Start: r.start, Ending: history.Running, Archive: archive}
 	r.calls = newCallLog(r)
-	r.responses = responseStore{known: map[responseKey]*history.Response{}, bodies: map[string]string{}}
+	if archive == nil {
+		r.responses.headers.budget, r.responses.bodies.budget, r.calls.heads.headers.budget = headerBudget, bodyBudget, headerBudget
+	}
 	r.watchers.Go(r.applyRegularly)
 	r.watchers.Go(r.watchForStalls)
 	return r
@@ -83,7 +87,14 @@ func (r *Recorder) Inspect(look func(*history.History)) {
 	r.historyMu.Lock()
 	defer r.historyMu.Unlock()
 	r.apply(false)
+	r.inspections++
 	look(&r.history)
+}
+
+// Snapshot returns the history up to now. Unlike Inspect, it holds up no other reader while it is read.
+func (r *Recorder) Snapshot() (snapshot *history.History) {
+	r.Inspect(func(h *history.History) { snapshot = h.Snapshot() })
+	return snapshot
 }
 
 // Stop ends recording, so that tearing down leaves no trace, and returns the history.
@@ -133,7 +144,9 @@ func (r *Recorder) applyRegularly() {
 	for {
 		select {
 		case <-ticker.C:
-			r.Inspect(func(*history.History) {})
+			r.historyMu.Lock()
+			r.apply(false)
+			r.historyMu.Unlock()
 		case <-r.stop:
 			return
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestAnswersThatDifferOnlyByIDAndDateShareARecord(t *testing.T) {
-	r := New(redact.New())
+	r := New(redact.New(), nil)
 	for i := range 2 {
 		request := r.BeginRequest("home", 0)
 		id := r.RequestID(request.ID)
@@ -24,7 +24,7 @@ func TestAnswersThatDifferOnlyByIDAndDateShareARecord(t *testing.T) {
 }
 
 func TestDistinctBodiesPastTheBudgetAreMarkedPartial(t *testing.T) {
-	r := New(redact.New())
+	r := New(redact.New(), nil)
 	defer r.Stop()
 	page := strings.Repeat("x", 1<<20)
 	answer := func(n int) *history.Response {
@@ -38,6 +38,18 @@ func TestDistinctBodiesPastTheBudgetAreMarkedPartial(t *testing.T) {
 	}
 	if answer(0).Partial {
 		t.Error("a body that is already known was dropped")
+	}
+}
+
+func TestEqualHeadersAreKeptHoweverManyBodiesDiffer(t *testing.T) {
+	r := New(redact.New(), nil)
+	defer r.Stop()
+	header := http.Header{"Content-Security-Policy": {strings.Repeat("x", 16<<10)}}
+	for n := range 2 * headerBudget / (32 << 10) {
+		response := r.EndRequest(r.BeginRequest("home", 0), history.Response{Status: 200, Header: header, Body: strconv.Itoa(n)}).Response
+		if response.HeaderLost || len(response.Header) != 1 {
+			t.Fatalf("the header of answer %d was lost", n)
+		}
 	}
 }
 

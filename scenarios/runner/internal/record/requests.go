@@ -11,14 +11,6 @@ import (
 	"github.com/chaos/chaos/assert/history"
 )
 
-const (
-	// A run keeps this much of distinct headers and of distinct bodies; equal ones cost nothing.
-	headerBudget = 32 << 20
-	bodyBudget   = 96 << 20
-	// entryCost is roughly what a record and its maps take beside their text.
-	entryCost = 600
-)
-
 // BeginRequest records a request that is about to be sent, and gives it its ID.
 func (r *Recorder) BeginRequest(traffic string, due history.Time) history.Request {
 	return r.addRequest(history.Request{Traffic: traffic, Due: due, Sent: r.Now(), Outcome: history.Pending})
@@ -40,7 +32,7 @@ func (r *Recorder) addRequest(request history.Request) history.Request {
 	if request.Journey == ownID {
 		request.Journey = request.ID
 	}
-	r.enqueue(func(h *history.History) { h.Requests = append(h.Requests, request) })
+	r.enqueue(func(h *history.History) { h.AllRequests().Put(request.ID-1, request) })
 	return request
 }
 
@@ -61,7 +53,7 @@ func (r *Recorder) EndRequest(request history.Request, response history.Response
 		}
 	}
 	request.Response = r.responses.share(response, head.String())
-	r.Update(func(h *history.History) { h.Requests[request.ID-1] = request })
+	r.Update(func(h *history.History) { h.AllRequests().Put(request.ID-1, request) })
 	return request
 }
 
@@ -71,48 +63,48 @@ type responseKey struct {
 	partial, headerLost               bool
 }
 
-// responseStore keeps one copy of each distinct response, within the budgets.
+// responseStore keeps one copy of each distinct response, header and body.
 type responseStore struct {
-	mu                     sync.Mutex
-	known                  map[responseKey]*history.Response
-	bodies                 map[string]string
-	headerBytes, bodyBytes int
+	mu        sync.Mutex
+	responses pool[responseKey, *history.Response]
+	headers   pool[string, http.Header]
+	bodies    pool[string, string]
 }
 
 func (s *responseStore) share(response history.Response, head string) *history.Response {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var kept bool
-	if response.Body, kept = s.shareText(response.Body); !kept {
-		response.Partial = true
-	}
-	if response.Error, kept = s.shareText(response.Error); !kept {
+	var bodyKept, errorKept, headerKept bool
+	response.Body, bodyKept = s.shareText(response.Body)
+	response.Error, errorKept = s.shareText(response.Error)
+	response.Header, headerKept = shareHeader(&s.headers, head)
+	response.Partial = response.Partial || !bodyKept
+	if !errorKept {
 		response.Error = "(not kept)"
 	}
+	if !headerKept {
+		head, response.HeaderLost = "", true
+	}
+	if response.Screenshot != nil || response.ScreenshotWithheld {
+		return new(response)
+	}
 	key := responseKey{response.Status, response.GRPC, head, response.Body, response.Error, response.Uncaptured, response.Partial, response.HeaderLost}
-	if s.known[key] == nil && s.headerBytes > headerBudget {
-		key.head, key.headerLost, response.HeaderLost = "", true, true
-	}
-	if known := s.known[key]; known != nil && response.Screenshot == nil && !response.ScreenshotWithheld {
-		return known
-	}
-	s.headerBytes += 2*len(key.head) + entryCost
-	shared := response
-	shared.Header = parseHeaderLines(key.head)
-	s.known[key] = &shared
-	return &shared
+	shared, _ := s.responses.share(key, len(head)+len(response.Body), func() *history.Response { return new(response) })
+	return shared
 }
 
 func (s *responseStore) shareText(text string) (shared string, kept bool) {
-	if known, ok := s.bodies[text]; ok || text == "" {
-		return known, true
+	if text == "" {
+		return "", true
 	}
-	if s.bodyBytes > bodyBudget {
-		return "", false
+	return s.bodies.share(text, len(text), func() string { return text })
+}
+
+func shareHeader(headers *pool[string, http.Header], lines string) (shared http.Header, kept bool) {
+	if lines == "" {
+		return nil, true
 	}
-	s.bodyBytes += len(text) + entryCost
-	s.bodies[text] = text
-	return text, true
+	return headers.share(lines, 2*len(lines), func() http.Header { return parseHeaderLines(lines) })
 }
 
 func writeHeaderLine(lines *strings.Builder, name, value string) {
@@ -123,9 +115,6 @@ func writeHeaderLine(lines *strings.Builder, name, value string) {
 }
 
 func parseHeaderLines(lines string) http.Header {
-	if lines == "" {
-		return nil
-	}
 	header := http.Header{}
 	for pair := range slices.Chunk(strings.Split(strings.TrimSuffix(lines, "\n"), "\n"), 2) {
 		header.Add(pair[0], pair[len(pair)-1])

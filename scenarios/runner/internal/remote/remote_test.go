@@ -60,7 +60,7 @@ type run struct {
 }
 
 func connect(t *testing.T, remote scenarios.Remote, seed uint64) run {
-	recorder, lost := record.New(redact.New()), make(chan error, 8)
+	recorder, lost := record.New(redact.New(), nil), make(chan error, 8)
 	t.Cleanup(func() { recorder.Stop() })
 	group, err := Connect(t.Context(), scenarios.Proxy{Name: "pay", Remote: &remote},
 		Options{Seed: seed, Recorder: recorder, Lost: func(err error) { lost <- err }})

@@ -34,7 +34,7 @@ func TestPoolAfterABurst(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				recorder := record.New(redact.New())
+				recorder := record.New(redact.New(), nil)
 				defer recorder.Stop()
 				open := 0
 				pool := &connPool{dial: func(context.Context) (conn, error) { open++; return countedConn{open: &open}, nil }}
@@ -68,7 +68,7 @@ func TestOnlyLateRequestsWaitForAConnection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				recorder := record.New(redact.New())
+				recorder := record.New(redact.New(), nil)
 				defer recorder.Stop()
 				pool, err := newConnPool(&url.URL{Scheme: "http"}, nil)
 				if err != nil {

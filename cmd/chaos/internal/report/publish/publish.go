@@ -2,6 +2,7 @@
 package publish
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,17 +24,17 @@ import (
 type Publisher struct {
 	// Terminal writes to the standard output, or to the standard error if a report goes there.
 	Terminal *terminal.Terminal
+	// History is where runs are to be saved, or nil.
+	History *saved.Writer
 
 	paths               Paths
 	stdout, stderr, log io.Writer
+	historyFile         historyFile
 
 	mu       sync.Mutex
 	results  map[int]report.Scenario
 	sections map[int]htmlreport.Section
-	archive  *saved.Writer
-	// commitArchive puts the saved history in place. It is nil until there is a run to save.
-	commitArchive func() error
-	problems      []error
+	problems []error
 }
 
 // New makes a Publisher. Check the paths first.
@@ -42,10 +43,17 @@ func New(paths Paths, stdout, stderr io.Writer) *Publisher {
 	if paths.UseStdout() {
 		log = stderr
 	}
-	return &Publisher{
+	p := &Publisher{
 		Terminal: terminal.New(log), paths: paths, stdout: stdout, stderr: stderr, log: log,
 		results: map[int]report.Scenario{}, sections: map[int]htmlreport.Section{},
+		historyFile: historyFile{path: paths.History},
 	}
+	if isStdout(paths.History) {
+		p.History = saved.NewWriter(stdout)
+	} else if paths.History != "" {
+		p.History = saved.NewWriter(&p.historyFile)
+	}
+	return p
 }
 
 // Add shows an outcome and keeps what the reports need of it. Reports are in the order of position.
@@ -81,18 +89,6 @@ func (p *Publisher) keep(position int, o suite.Outcome) {
 		p.sections[position] = section
 		p.problems = append(p.problems, err)
 	}
-	if p.paths.History != "" && o.Run.History != nil {
-		p.save(o.Run)
-	}
-}
-
-func (p *Publisher) save(run saved.Run) {
-	if p.archive == nil {
-		out, finish := p.create(p.paths.History)
-		p.archive = saved.NewWriter(out)
-		p.commitArchive = func() error { return finish(p.archive.Close()) }
-	}
-	p.archive.Add(run)
 }
 
 // Finish writes the reports. One that cannot be written does not stop the others.
@@ -101,15 +97,12 @@ func (p *Publisher) Finish() (report.Report, error) {
 	if len(r.Scenarios) > 1 {
 		p.Terminal.Summary(r)
 	}
+	historyErr := p.endHistory()
 	p.write(p.paths.JSON, r.WriteJSON)
 	p.write(p.paths.JUnit, r.WriteJUnit)
 	p.write(p.paths.Markdown, r.WriteMarkdown)
 	p.writeHTML(r)
-	if p.commitArchive != nil {
-		p.note(p.paths.History, p.commitArchive())
-	} else if p.paths.History != "" {
-		p.Terminal.Println("Nothing ran, so " + p.paths.History + " was not written.")
-	}
+	p.closeHistory(historyErr)
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
 		r.WriteAnnotations(p.log, os.Getenv("GITHUB_WORKSPACE"))
 	}
@@ -121,23 +114,44 @@ func (p *Publisher) Finish() (report.Report, error) {
 	return r, errors.Join(p.problems...)
 }
 
-func (p *Publisher) write(path string, write func(io.Writer) error) {
-	if path != "" {
-		out, finish := p.create(path)
-		p.note(path, finish(write(out)))
+// endHistory comes before the reports, so that nothing more is written to a history that has made room for them.
+func (p *Publisher) endHistory() error {
+	if p.History == nil || p.History.Empty() {
+		return nil
+	}
+	return p.History.Close()
+}
+
+func (p *Publisher) closeHistory(writing error) {
+	switch {
+	case p.History == nil:
+	case p.History.Empty():
+		p.Terminal.Println("Nothing ran, so " + p.paths.History + " was not written.")
+	default:
+		p.note(p.paths.History, cmp.Or(p.historyFile.Close(), writing))
 	}
 }
 
-// create opens a destination. Its finish takes the error of writing, if any, and keeps the result only without one.
-func (p *Publisher) create(path string) (out io.Writer, finish func(error) error) {
-	if isStdout(path) {
-		return p.stdout, func(err error) error { return err }
+func (p *Publisher) write(path string, write func(io.Writer) error) {
+	switch {
+	case path == "":
+	case isStdout(path):
+		p.note(path, write(p.stdout))
+	default:
+		err := replace(path, write)
+		if err != nil {
+			err = p.historyFile.makeRoom(err, func() error { return replace(path, write) })
+		}
+		p.note(path, err)
 	}
+}
+
+func replace(path string, write func(io.Writer) error) error {
 	file, err := atomicfile.Create(path)
 	if err != nil {
-		return io.Discard, func(error) error { return err }
+		return err
 	}
-	return file, file.Finish
+	return file.Finish(write(file))
 }
 
 func (p *Publisher) note(path string, err error) {
