@@ -66,7 +66,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	go limitGarbage(cmd.Context())
-	files, err := suite.Discover(args)
+	files, err := suite.Discover(args, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ Exits with 0 if all are in order, and with 2 otherwise.`,
 		Args:              needs("one or more scenario files or folders", math.MaxInt),
 		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			paths, err := suite.Discover(args)
+			paths, err := suite.Discover(args, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}

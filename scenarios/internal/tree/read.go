@@ -30,7 +30,7 @@ func Read(file *File, data []byte, problems *Problems) *Node {
 		problems.Add(Pos{File: file}, "the file is larger than the limit of %d MiB; is it a scenario?", MaxFileSize>>20)
 		return nil
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	text, err := Decode(data)
 	if err != nil {
 		problems.Add(Pos{File: file}, "%v", err)
 		return nil
@@ -48,6 +48,12 @@ func Read(file *File, data []byte, problems *Problems) *Node {
 		problems.Add(Pos{file, documents[1].Line, documents[1].Column}, "a second document begins here; a file holds one scenario, so move it to a file of its own")
 	}
 	return build(file, documents[0].Content[0], problems)
+}
+
+// Decode reads UTF-8, or what a byte order mark announces.
+func Decode(data []byte) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return text, err
 }
 
 // parse returns the first two documents that are not empty.
