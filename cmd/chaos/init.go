@@ -15,43 +15,84 @@ import (
 	"github.com/chaos/chaos/scenarios"
 )
 
+type initCommand struct {
+	dependencies, composeFiles []string
+	service, output            string
+	force                      bool
+}
+
 func newInitCommand() *cobra.Command {
-	var dependencies []string
-	var output string
-	var force bool
+	var c initCommand
 	cmd := &cobra.Command{
 		Use:   "init [URL]",
 		Short: "Write a starter scenario, and say what to point where",
 		Long: `Write a short, commented scenario for the service at URL, and the JSON Schema beside it for
 editors. A path in URL becomes the request that is sent. Each dependency gets a proxy and a
-phase in which it hangs.`,
+phase in which it hangs.
+
+With --compose the service and its dependencies come from a Docker Compose file. An override
+file is written too, which routes the service's calls through the proxies.`,
 		Example: `  chaos init http://localhost:8080/checkout --dependency payments=http://localhost:9000
-  chaos init localhost:3000 --dependency db=postgres://localhost:5432 -o chaos/db.yaml`,
+  chaos init localhost:3000 --dependency db=postgres://localhost:5432 -o chaos/db.yaml
+  chaos init --compose compose.yaml --service web`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			plan, err := starter.New(strings.Join(args, ""), dependencies)
-			if err != nil {
-				return err
-			}
-			text, err := plan.Scenario()
-			if err != nil {
-				return err
-			}
-			if output == "-" {
-				cmd.Print(string(text))
-				return nil
-			}
-			if err := writeStarter(output, text, force); err != nil {
-				return err
-			}
-			cmd.Print(plan.Directions(output))
-			return nil
-		},
+		RunE: c.run,
 	}
-	cmd.Flags().StringArrayVar(&dependencies, "dependency", nil, "something that the service calls, as `NAME=URL`; may be repeated")
-	cmd.Flags().StringVarP(&output, "output", "o", "scenario.yaml", "the `FILE` to write, or - for standard output")
-	cmd.Flags().BoolVar(&force, "force", false, "overwrite the file and the schema if they exist")
+	flags := cmd.Flags()
+	flags.StringArrayVar(&c.dependencies, "dependency", nil, "something that the service calls, as `NAME=URL`; may be repeated")
+	flags.StringArrayVar(&c.composeFiles, "compose", nil, "take the service from this Docker Compose `FILE`; may be repeated, as -f is")
+	flags.StringVar(&c.service, "service", "", "the `NAME` of the service to test in the Compose file")
+	flags.StringVarP(&c.output, "output", "o", "scenario.yaml", "the `FILE` to write, or - for standard output")
+	flags.BoolVar(&c.force, "force", false, "overwrite the files if they exist")
 	return cmd
+}
+
+func (c *initCommand) run(cmd *cobra.Command, args []string) error {
+	plan, err := c.plan(cmd, args)
+	if err != nil {
+		return err
+	}
+	text, err := plan.Scenario()
+	if err != nil {
+		return err
+	}
+	if c.output == "-" {
+		cmd.Print(string(text))
+		return nil
+	}
+	if err := c.write(plan, text); err != nil {
+		return err
+	}
+	cmd.Print(plan.Directions(c.output))
+	return nil
+}
+
+func (c *initCommand) plan(cmd *cobra.Command, args []string) (*starter.Plan, error) {
+	switch {
+	case c.composeFiles == nil && c.service != "":
+		return nil, errors.New("--service goes only with --compose")
+	case c.composeFiles == nil:
+		return starter.New(strings.Join(args, ""), c.dependencies)
+	case len(args) > 0 || c.dependencies != nil:
+		return nil, errors.New("--compose finds the service's address and its dependencies, so it takes no URL and no --dependency")
+	case c.output == "-":
+		return nil, errors.New("--compose writes two files, so --output must name one")
+	}
+	return starter.FromCompose(cmd.Context(), c.composeFiles, c.service, c.output)
+}
+
+func (c *initCommand) write(plan *starter.Plan, scenario []byte) error {
+	if plan.Compose == nil {
+		return writeStarter(c.output, scenario, c.force)
+	}
+	// The two belong together, so neither is written if one is in the way.
+	if _, err := os.Lstat(plan.Compose.OverridePath); err == nil && !c.force {
+		return fmt.Errorf("%s exists; name another scenario with --output, or overwrite it with --force", plan.Compose.OverridePath)
+	}
+	if err := writeStarter(c.output, scenario, c.force); err != nil {
+		return err
+	}
+	return writeUnlessThere(plan.Compose.OverridePath, plan.Compose.Override, c.force)
 }
 
 func writeStarter(path string, text []byte, overwrite bool) error {

@@ -1,4 +1,4 @@
-// Package starter writes a first scenario for a service that is already running.
+// Package starter writes a first scenario for a service.
 package starter
 
 import (
@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,6 +30,10 @@ const SchemaFile = "chaos.schema.json"
 type Plan struct {
 	Target, Request string
 	Dependencies    []Dependency
+	// Traffic, if set, is the whole traffic section, in place of Request.
+	Traffic string
+	// Compose is nil unless Docker Compose starts the service. Target and the upstreams then hold substitutions.
+	Compose *Compose
 
 	guesses []string
 }
@@ -48,7 +54,9 @@ func New(service string, dependencies []string) (*Plan, error) {
 	}
 	target, err := url.Parse(withScheme(service))
 	switch {
-	case err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https":
+	case isFileName(service):
+		return nil, fmt.Errorf("%[1]s is a file, and chaos init takes the service's URL; to start from a file, use --compose %[1]s --service NAME, --openapi or --har", service)
+	case err != nil || strings.Trim(target.Hostname(), ".") == "" || target.Scheme != "http" && target.Scheme != "https":
 		return nil, errors.New("the service's URL must be like http://localhost:8080 or https://shop.test/cart")
 	case target.User != nil:
 		return nil, errors.New("leave the user and password out of the URL; add an Authorization header to the scenario's traffic, from ${env.NAME}")
@@ -61,6 +69,15 @@ func New(service string, dependencies []string) (*Plan, error) {
 	}
 	p.choosePorts()
 	return p, nil
+}
+
+// isFileName tells a file from a host name, which has the same shape.
+func isFileName(text string) bool {
+	if strings.Contains(text, ":") && filepath.VolumeName(text) == "" {
+		return false
+	}
+	info, err := os.Stat(text)
+	return err == nil && !info.IsDir() || slices.Contains([]string{".yml", ".yaml", ".json", ".har"}, strings.ToLower(filepath.Ext(text))) && !strings.Contains(text, "/")
 }
 
 func withScheme(address string) string {
@@ -127,7 +144,7 @@ func (p *Plan) choosePorts() {
 
 // IsTCP reports whether the proxy passes raw bytes.
 func (d Dependency) IsTCP() bool {
-	return faultproxy.Config{Upstream: d.Upstream}.Protocol() == faultproxy.TCP
+	return strings.HasPrefix(d.Upstream, "tcp://") || strings.HasPrefix(d.Upstream, "tls://")
 }
 
 //go:embed scenario.tmpl
@@ -137,6 +154,7 @@ var scenarioTemplate string
 func (p *Plan) Scenario() ([]byte, error) {
 	parsed, err := template.New("").Funcs(template.FuncMap{
 		"text":   yamlText,
+		"flow":   yamlFlowList,
 		"schema": func() string { return SchemaFile },
 	}).Parse(scenarioTemplate)
 	if err != nil {
@@ -160,6 +178,9 @@ func yamlText(value string) (string, error) {
 func (p *Plan) Directions(path string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Wrote %s, with %s beside it for your editor.\n\n", path, SchemaFile)
+	if p.Compose != nil {
+		return out.String() + p.Compose.directions(path)
+	}
 	if len(p.guesses) > 0 {
 		fmt.Fprintf(&out, "First put your own address in place of the example at %s.\n", strings.Join(p.guesses, " and "))
 	}
@@ -171,15 +192,19 @@ func (p *Plan) Directions(path string) string {
 		}
 		fmt.Fprintf(&out, "  %s: use %s in place of %s\n", d.Name, proxy, upstream)
 	}
-	if strings.ContainsAny(path, " '$&;()") {
-		path = "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-	}
 	fmt.Fprintf(&out, `
 The proxies listen only while chaos runs. If the service needs them in order to start,
 let chaos start it: see services in the file. Then:
 
   chaos audit %[1]s    # to find out how it fails
   chaos run %[1]s      # to check that it copes
-`, path)
+`, shellWord(path))
 	return out.String()
+}
+
+func shellWord(text string) string {
+	if strings.ContainsAny(text, " '$&;()") {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return text
 }
