@@ -15,6 +15,7 @@ type Config struct {
 	Upstream     string       `yaml:"upstream" doc:"Where calls go: an http://, https://, h2c://, tcp:// or tls:// URL."`
 	Stub         []Stub       `yaml:"stub" doc:"Answers given in place of an upstream; the first that matches is used."`
 	Forward      []string     `yaml:"forward" doc:"Act as the target's HTTP_PROXY and reach only these hosts (host or host:port, with * globs)."`
+	Socket       string       `yaml:"socket" doc:"The path of a Unix socket at which the upstream listens, in place of its host and port."`
 	Listen       string       `yaml:"listen" doc:"The host:port to listen on. The default is a free loopback port."`
 	TLS          *TLS         `yaml:"tls" doc:"Serve TLS to callers. A forward proxy then opens CONNECT tunnels and sees the calls inside."`
 	UpstreamTLS  *UpstreamTLS `yaml:"upstream_tls" doc:"How to verify a TLS upstream, and the certificate to show it."`
@@ -41,6 +42,9 @@ type Config struct {
 	OnLocalCaller func(conn uint64, inode uint32) `yaml:"-"`
 	// Marker is a prefix of hex digits and dashes. HTTP requests are scanned for tokens that start with it; see [Call.Markers].
 	Marker string `yaml:"-"`
+	// Intercepts is the host or Unix socket that callers mean to reach, where they are led to the proxy without
+	// knowing. Whoever leads them must call [Proxy.OnLookup] and [Proxy.OnConnect].
+	Intercepts string `yaml:"-"`
 	// CloseOnUnreachable closes the caller's connection with a FIN, not a reset, when a TCP upstream cannot be reached.
 	CloseOnUnreachable bool `yaml:"-"`
 }
@@ -74,6 +78,9 @@ func (c Config) validateDestination() error {
 			return err
 		}
 	}
+	if c.Socket != "" && c.Upstream == "" {
+		return errors.New("socket needs an upstream that tells the protocol, such as postgres://localhost")
+	}
 	secure := len(c.Forward) > 0
 	if c.Upstream != "" {
 		upstream, err := parseUpstream(c.Upstream)
@@ -86,6 +93,12 @@ func (c Config) validateDestination() error {
 		return errors.New("upstream_tls needs an upstream that uses TLS, such as an https:// or tls:// one")
 	}
 	return nil
+}
+
+// UpstreamAddr is the host:port of the upstream, or "" if there is none.
+func (c Config) UpstreamAddr() string {
+	upstream, _ := parseUpstream(c.Upstream) // Validate reports a bad one
+	return upstream.addr
 }
 
 // MarshalJSON writes the keys of a scenario file. A struct that embeds Config inherits it, and loses its other fields.

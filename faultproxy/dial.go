@@ -16,7 +16,11 @@ import (
 // dial connects to an upstream for as long as the caller is willing to wait, so no timeout of the proxy's own can
 // pass for one of the target's. For TLS it asks for host, if given, and offers the protocols.
 func (s *session) dial(ctx context.Context, to destination, host string, protocols ...string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", to.addr)
+	network, address := "tcp", to.addr
+	if config := &s.proxy.config; config.Socket != "" {
+		network, address = "unix", config.resolve(config.Socket)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
 		s.proxy.noteShortage(err)
 		return nil, err

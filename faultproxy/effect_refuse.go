@@ -19,7 +19,7 @@ var refuseEffect = effect{
 
 func needsWholePort(c Config, f *Fault) error {
 	if c.Scope != nil || f.Scope != nil {
-		return errors.New("refuse, blackhole, tls and drop: silent would hit calls outside the scope; use drop: reset or hang")
+		return errors.New("refuse, blackhole, tls, dns and drop: silent would hit calls outside the scope; use drop: reset or hang")
 	}
 	return nil
 }

@@ -8,6 +8,9 @@ import (
 
 // effects lists every effect, in the order in which those of one fault apply.
 var effects = []*effect{
+	&dnsErrorEffect,
+	&dnsTimeoutEffect,
+	&dnsMovedEffect,
 	&refuseEffect,
 	&blackholeEffect,
 	&handshakeEffect,
@@ -48,6 +51,8 @@ type effect struct {
 	closing func(*flow, *step) error
 	// sweep returns what to do, without waiting for traffic, to each live connection and each new relay; or nil.
 	sweep func(*activeFault) func(*session)
+	// begin runs once, as the fault comes into force.
+	begin func(*Proxy, *activeFault)
 	// port is how the listening port behaves meanwhile.
 	port socket.Mode
 }
@@ -70,7 +75,7 @@ func (f *Fault) effects() []*effect {
 }
 
 // Effects lists the scenario keys of what f does, such as "latency" and "drop". The drops that cut no call are
-// "drop_silent" and "drop_goaway".
+// "drop_silent" and "drop_goaway", and the DNS faults that give no error are "dns_timeout" and "dns_moved".
 func (f Fault) Effects() []string {
 	names := []string{}
 	for _, e := range f.effects() {

@@ -30,6 +30,7 @@ type Fault struct {
 	Corrupt   Corruption    `yaml:"corrupt" doc:"Damage this share of the bytes; true means 1%."`
 	SlowClose time.Duration `yaml:"slow_close" chaos:"positive" doc:"Put off the end of the response or TCP stream by this long."`
 	TLS       Handshake     `yaml:"tls" doc:"Break the TLS handshake in this way."`
+	DNS       Lookup        `yaml:"dns" doc:"Break the lookup of the dependency's name in this way. It needs a service with intercept: true."`
 
 	At          Placement    `yaml:"at" doc:"Where latency, error, hang and drop strike: request (the default), response or body."`
 	Match       *Match       `yaml:"match" doc:"Hit only calls like this."`
@@ -66,7 +67,7 @@ func (f Fault) validateValues() error {
 	}
 	return cmp.Or(
 		validateAll(f.Latency, f.Error, f.Slice, f.Loss, f.Match, f.Scope),
-		validateEnum("drop", f.Drop), validateEnum("tls", f.TLS),
+		validateEnum("drop", f.Drop), validateEnum("tls", f.TLS), validateEnum("dns", f.DNS),
 		validateEnum("at", f.At), validateEnum("direction", f.Direction),
 	)
 }
@@ -76,8 +77,8 @@ func (f Fault) validateCombination() error {
 	switch {
 	case endings > 1:
 		return errors.New("error, hang and drop exclude each other; write one fault for each, with a probability or a match")
-	case (f.Refuse || f.Blackhole || f.TLS != "" || f.Drop == Silent) && len(f.effects()) > 1:
-		return errors.New("refuse, blackhole, tls and drop: silent stop the connection, so they take no other effect in the same fault")
+	case (f.Refuse || f.Blackhole || f.TLS != "" || f.DNS != "" || f.Drop == Silent) && len(f.effects()) > 1:
+		return errors.New("refuse, blackhole, tls, dns and drop: silent stop the connection, so they take no other effect in the same fault")
 	case (f.Refuse || f.Blackhole) && (f.Match != nil || f.Probability != nil || f.First > 0 || f.Direction != ""):
 		return errors.New("refuse and blackhole act on the whole port, so they take no selector; use drop or hang for some calls only")
 	case f.TLS != "" && (f.Direction != "" || f.Match != nil && !slices.Equal(f.Match.keys(), []string{"host"})):

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/chaos/chaos/faultproxy/internal/socket"
@@ -85,6 +86,9 @@ func (s *session) handshake(host string, protocols ...string) error {
 	config.GetCertificate, config.NextProtos = g.certificate, protocols
 	conn := tls.Server(socket.Buffered{Conn: s.conn, Reader: reader}, config)
 	err := conn.Handshake()
+	if err == nil && !slices.Equal(protocols, httpALPN) {
+		s.noteTrust() // an HTTP caller shows it with its first request
+	}
 	if err != nil && g.flaw != "" {
 		err = dropped(Close)
 	} else if err != nil {
@@ -113,6 +117,7 @@ func (g *greeting) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, er
 			return nil, err
 		}
 	}
+	g.session.sawCertificate = g.flaw == "" && (g.call == nil || !g.call.wasHit())
 	name, _ := splitHost(g.host)
 	return g.session.proxy.serverTLS.certificate(certificateKey{cmp.Or(hello.ServerName, name), ip, g.flaw})
 }

@@ -29,6 +29,8 @@ type Proxy struct {
 	calls     callLog
 	unseen    unseenReasons
 	shortages rate.Sometimes
+	// trusted is set once a caller has accepted a certificate, and pinned once one has turned the first down.
+	trusted, pinned atomic.Bool
 
 	control sync.Mutex   // orders SetFaults and Close
 	port    *socket.Port // nil once closed
@@ -36,6 +38,7 @@ type Proxy struct {
 	mu       sync.Mutex
 	sessions map[uint64]*session
 	lastConn uint64
+	moves    []*activeFault // each Moved fault so far
 	running  sync.WaitGroup
 }
 
@@ -130,6 +133,9 @@ func (p *Proxy) SetFaults(faults ...Fault) error {
 // sweep brings a new fault to the connections that it must not wait for.
 func (p *Proxy) sweep(f *activeFault) {
 	for _, e := range f.effects {
+		if e.begin != nil {
+			e.begin(p, f)
+		}
 		if visit := e.visitor(f); visit != nil {
 			for _, s := range p.liveSessions() {
 				if s.silence.Load() == nil { // nothing reaches a silent connection
@@ -181,6 +187,10 @@ func (p *Proxy) accept(conn net.Conn) {
 	go func() {
 		defer s.leave()
 		p.reportLocalCaller(s)
+		if p.pinned.Load() {
+			s.relayTCP(destination{addr: p.upstream.addr}, false)
+			return
+		}
 		p.serve(s)
 	}()
 }

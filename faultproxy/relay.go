@@ -19,17 +19,19 @@ type relay struct {
 	goneOnce sync.Once
 }
 
-func (s *session) serveTCP() {
+func (s *session) serveTCP() { s.relayTCP(s.proxy.upstream, s.proxy.serverTLS != nil) }
+
+func (s *session) relayTCP(to destination, servesTLS bool) {
 	s.call = &liveCall{Call: Call{Conn: s.id, Protocol: TCP, Start: s.accepted}}
 	s.proxy.calls.begin(s.call)
-	if s.proxy.serverTLS != nil {
+	if servesTLS {
 		if err := s.handshake(""); err != nil {
 			s.cut(endingOf(s.ctx, err))
 			return
 		}
 	}
 	r := s.newRelay(s.call)
-	upstream, err := s.dial(s.ctx, s.proxy.upstream, "")
+	upstream, err := s.dial(s.ctx, to, "")
 	if err != nil {
 		end := unreachable(err)
 		if s.proxy.config.CloseOnUnreachable {

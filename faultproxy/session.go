@@ -37,6 +37,8 @@ type session struct {
 	secured      atomic.Pointer[string]   // the host that the caller asked for, once TLS is set up
 	retiring     atomic.Pointer[ending]   // how it is to end once no exchange is under way
 	silence      atomic.Pointer[faultSet] // once it has gone silent, these take the place of the proxy's faults
+	// sawCertificate is set once the caller has been sent a sound certificate.
+	sawCertificate bool
 
 	mu        sync.Mutex
 	workers   int
@@ -83,6 +85,7 @@ func (s *session) leave() {
 
 func (s *session) close() {
 	defer s.proxy.forget(s)
+	s.notePinning()
 	s.cut(endCompleted)
 	end := endingOf(s.ctx, s.ctx.Err())
 	if s.call != nil {
@@ -160,6 +163,7 @@ func (s *session) countExchanges(change int) *ending {
 	defer s.mu.Unlock()
 	s.exchanges += change
 	if s.exchanges > 0 {
+		s.noteTrust()
 		return nil
 	}
 	return s.retiring.Load()

@@ -52,6 +52,7 @@ func (c crossCheck) run() {
 	c.checkFiles()
 	c.checkListeners()
 	c.checkLoops()
+	c.checkInterception()
 	c.checkCaptures()
 	c.checkJourneys()
 	c.checkGuards()

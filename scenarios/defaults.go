@@ -22,6 +22,9 @@ func (s *Scenario) fillDefaults(root *tree.Node) {
 	}
 	for proxy, n := range beside(s.Proxies, root.Get("proxies").Entries()) {
 		proxy.fillDefaults(n)
+		if s.intercepts() {
+			proxy.prepareForInterception()
+		}
 	}
 	for traffic, n := range beside(s.Traffic, root.Get("traffic").Entries()) {
 		traffic.Dir = cmp.Or(traffic.Dir, folderOf(n, "command"))

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,15 +14,16 @@ import (
 type Proxy struct {
 	Name              string `yaml:"-"`
 	faultproxy.Config `yaml:",inline"`
+	InsteadOf         string  `yaml:"instead_of" doc:"The URL, host:port or Unix socket that an intercepted service calls, where that is not the upstream."`
 	Remote            *Remote `yaml:"remote" doc:"Use running chaos proxy processes: their control URLs, or how to find them."`
 }
 
 // validate lets a remote proxy go without an upstream, which it was given where it runs.
 func (p Proxy) validate() error {
 	if p.Remote != nil && p.Upstream == "" {
-		return nil
+		return p.validateInsteadOf()
 	}
-	return p.Validate()
+	return cmp.Or(p.Validate(), p.validateInsteadOf())
 }
 
 // Scheme is what callers put before the address of the proxy: http, https, tcp or that of a database.

@@ -18,6 +18,9 @@ type Service struct {
 	// EnvFile is already merged into Env once loaded.
 	EnvFile []string `yaml:"env_file" chaos:"path" doc:"Files of NAME=value lines. Later ones win, and env wins over all."`
 	User    string   `yaml:"user" doc:"The user to run it as, where chaos runs as root."`
+	// Intercept covers the service's children too.
+	Intercept    bool `yaml:"intercept" doc:"Lead its connections through the proxies with no change to its settings (Linux only)."`
+	RefusePublic bool `yaml:"refuse_public" doc:"With intercept, refuse its connections to public addresses that no proxy stands for."`
 	// Dir is absolute and never empty once loaded.
 	Dir          string            `yaml:"dir" chaos:"path" doc:"The working directory. The default is the file's folder."`
 	Ready        Ready             `yaml:"ready" doc:"A URL or a command that tells when the service can take traffic."`
@@ -29,6 +32,9 @@ type Service struct {
 // validate refuses variables that no process could be given, and files outside the run's folder.
 func (s Service) validate() error {
 	var problems []error
+	if s.RefusePublic && !s.Intercept {
+		problems = append(problems, errors.New("refuse_public needs intercept: true"))
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
 			problems = append(problems, fmt.Errorf("env: %q cannot name a variable; write NAME: value", name))

@@ -56,6 +56,8 @@ type History struct {
 	Stalls      []Span       `json:"stalls,omitempty"`
 	Starvations []Starvation `json:"starvations,omitempty"`
 	Gaps        []Gap        `json:"gaps,omitempty"`
+	// Unproxied are the places where intercepted services connected and no proxy stood.
+	Unproxied []Destination `json:"unproxied,omitempty"`
 	// Leftovers tell what the run changed and could not undo.
 	Leftovers []string `json:"leftovers,omitempty"`
 

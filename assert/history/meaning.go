@@ -25,6 +25,8 @@ const (
 	Wait Role = "wait"
 	// Login opens a session.
 	Login Role = "login"
+	// Connect is an attempt to connect that a fault stopped. Only an intercepted service shows them.
+	Connect Role = "connect"
 	// Housekeeping does no work of its own, like BEGIN, ROLLBACK or a ping.
 	Housekeeping Role = "housekeeping"
 	// Opaque is a connection or a tunnel whose content the proxy could not read.

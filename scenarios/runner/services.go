@@ -17,7 +17,12 @@ import (
 
 func (s *Session) startServices() error {
 	for _, spec := range s.scenario.Services {
+		launch, err := s.intercept(&spec)
+		if err != nil {
+			return ofService(spec.Name, err)
+		}
 		svc := service.New(spec, service.Options{
+			Launch:  launch,
 			RunDir:  s.values["run.dir"],
 			Line:    s.watchOutput(spec.Name),
 			Started: func(processes func() []int) { s.workers.Track(spec.Name, processes) },
@@ -64,7 +69,9 @@ func (s *Session) awaitPorts() {
 	}
 	addresses := []string{s.scenario.Target}
 	for _, spec := range s.scenario.Proxies {
-		addresses = append(addresses, spec.Upstream)
+		if spec.Socket == "" {
+			addresses = append(addresses, spec.Upstream)
+		}
 	}
 	for _, traffic := range s.scenario.Traffic {
 		addresses = append(addresses, s.destination(traffic))

@@ -33,6 +33,8 @@ var effectsByKey = map[string]Effects{
 	"slow":        Delays,
 	"hang":        Hangs | Denies,
 	"tls":         Hangs,
+	"dns":         Denies,
+	"dns_timeout": Hangs | Denies,
 	"blackhole":   Hangs | Denies | Hides,
 	"refuse":      Denies | Hides,
 	"error":       Spoils | Denies,

@@ -71,6 +71,7 @@ func Summarize(file string, h *history.History, judged assert.Report) Scenario {
 	if note := s.uncheckedRecovery(h); note != "" {
 		s.Notes = append(s.Notes, note)
 	}
+	s.Notes = append(s.Notes, UnproxiedNotes(h)...)
 	for _, run := range h.SerialRuns {
 		s.Notes = append(s.Notes, serialNote(h, run))
 	}

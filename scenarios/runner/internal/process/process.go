@@ -32,6 +32,8 @@ type Spec struct {
 	Output, Stdout io.Writer
 	// Stage is when it is killed, if the runner dies.
 	Stage Stage
+	// Launch, if set, takes the place of cmd.Start.
+	Launch func(cmd *exec.Cmd) error
 }
 
 // Process is a program in a process group of its own.
@@ -60,7 +62,11 @@ func Start(spec Spec) (*Process, error) {
 	if spec.Stdout != nil {
 		p.cmd.Stdout, p.cmd.WaitDelay = spec.Stdout, outputWait
 	}
-	if err := p.cmd.Start(); err != nil {
+	launch := spec.Launch
+	if launch == nil {
+		launch = (*exec.Cmd).Start
+	}
+	if err := launch(p.cmd); err != nil {
 		_ = reader.Close()
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 // Options connect a service to its run.
 type Options struct {
 	RunDir string
+	// Launch, if set, starts its command; see [process.Spec].
+	Launch func(*exec.Cmd) error
 	// Line gets each line of output, which is valid only during the call.
 	Line func([]byte)
 	// Started hears of each start, and is given the means to list the processes.
@@ -74,7 +77,7 @@ func (s *Service) Start(ctx context.Context) error {
 	}
 	started := &instance{dead: make(chan struct{})}
 	spec := s.command(s.spec.Command)
-	spec.Stage = process.StopServices
+	spec.Stage, spec.Launch = process.StopServices, s.options.Launch
 	spec.Output = io.MultiWriter(&started.output, &lineSplitter{line: s.options.Line})
 	started.process, err = process.Start(spec)
 	if err != nil {
