@@ -113,7 +113,7 @@ func (c Config) servesTLS() bool {
 		return c.TLS.Enabled == nil || *c.TLS.Enabled
 	}
 	upstream, _ := parseUpstream(c.Upstream) // Validate reports a bad one
-	return upstream.security >= wire.Required
+	return upstream.security >= wire.Mirrored
 }
 
 func isPort(text string) bool {

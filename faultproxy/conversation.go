@@ -105,6 +105,9 @@ func (c *conversation) Security() wire.Security {
 	if p.config.UpstreamTLS != nil {
 		return wire.Verified
 	}
+	if p.config.TLS != nil && p.upstream.security == wire.Mirrored {
+		return wire.Preferred // the caller is to be offered TLS, whatever the server offers
+	}
 	return p.upstream.security
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chaos/chaos/faultproxy/internal/mysql"
 	"github.com/chaos/chaos/faultproxy/internal/postgres"
 	"github.com/chaos/chaos/faultproxy/internal/redis"
 	"github.com/chaos/chaos/faultproxy/internal/wire"
@@ -26,6 +27,7 @@ const (
 // databases lists the protocols that plug in through package wire. Adding one takes its package and a line here.
 var databases = []*wire.Protocol{
 	&postgres.Protocol,
+	&mysql.Protocol,
 	&redis.Protocol,
 }
 

@@ -42,10 +42,11 @@ type Protocol struct {
 // Security is how a URL asks for TLS.
 type Security int
 
-// The ways to ask for TLS. The proxy serves TLS of its own accord from Required on, since the caller will insist.
+// The ways to ask for TLS. The proxy serves TLS of its own accord from Mirrored on, since the caller may insist.
 const (
 	Plain     Security = iota
 	Preferred          // if the server offers it, unverified
+	Mirrored           // offered to the caller if the server offers it, and used with the server if the caller takes it
 	Required           // unverified
 	Verified           // against the system's authorities, or as upstream_tls says
 )
