@@ -60,13 +60,7 @@ func readSessions(calls []*Wire) {
 }
 
 func settleTransaction(statements []*Wire) {
-	committed, troubled := NoEffect, false
-	for _, w := range statements {
-		troubled = troubled || w.Troubled
-		if w.Role() == history.Commit && committed != Applied && w.Effect != NoEffect {
-			committed = w.Effect
-		}
-	}
+	committed, troubled := commitEffect(statements), slices.ContainsFunc(statements, func(w *Wire) bool { return w.Troubled })
 	for _, w := range statements {
 		w.session.inDoubt = troubled
 		writes := w.Role() == history.Write || w.Role() == history.IdempotentWrite

@@ -114,7 +114,17 @@ func (p Player) run(ctx context.Context, d Demo, kind string, defences []string)
 
 // phasesOf sums up the phases as one traffic saw them.
 func phasesOf(h history.History, traffic string) []report.Phase {
-	h.Requests = slices.DeleteFunc(slices.Clone(h.Requests), func(r history.Request) bool { return r.Traffic != traffic })
+	var chosen []history.Request
+	for _, request := range h.AllRequests().From(0) {
+		if request.Traffic == traffic {
+			chosen = append(chosen, *request)
+		}
+	}
+	var calls []history.Call
+	for _, call := range h.AllCalls().From(0) {
+		calls = append(calls, *call)
+	}
+	h.Archive, h.Requests, h.Calls = nil, chosen, calls
 	return report.Summarize("", &h, assert.Report{}).Phases
 }
 

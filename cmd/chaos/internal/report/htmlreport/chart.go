@@ -33,12 +33,14 @@ type chart struct {
 	tiles    []tile
 	callsTop map[string]float64
 	alertY   map[int]float64
+	// pictures are the indexes of the requests that have a screenshot.
+	pictures map[pageKind][]int
 }
 
 func newChart(r *records) *chart {
 	// Cells with under two requests each would turn a steady rate into spikes.
-	grid := timeline.NewGrid(r.h, min(max(len(r.h.Requests)/2+1, minCells), maxCells))
-	c := &chart{records: r, grid: grid, callsTop: map[string]float64{}, alertY: map[int]float64{}}
+	grid := timeline.NewGrid(r.h, min(max(r.requests.Len()/2+1, minCells), maxCells))
+	c := &chart{records: r, grid: grid, callsTop: map[string]float64{}, alertY: map[int]float64{}, pictures: map[pageKind][]int{}}
 	c.phaseLane()
 	c.faultLanes()
 	c.requestLane()

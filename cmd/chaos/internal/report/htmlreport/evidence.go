@@ -67,13 +67,13 @@ func (c *collector) collect(cited assert.Evidence, problem bool) evidence {
 	e := evidence{Marks: c.chart.newMarks(cited.Span)}
 	var traces []trace.Trace
 	for _, index := range samples(cited.Requests) {
-		request, t := &c.h.Requests[index], c.traces.Request(index)
-		row := recordRow{clock(request.Due - c.origin), fmt.Sprintf("Request %d, %s", request.ID, c.asked(request)), c.requestOutcome(index), c.open(t, cited.Calls, inFull)}
+		request, t := c.requests.At(index), c.traces.Request(index)
+		row := recordRow{clock(request.Due - c.origin), fmt.Sprintf("Request %d, %s", request.ID, c.asked(request)), c.requestOutcome(request), c.open(t, cited.Calls, inFull)}
 		e.Requests, traces = append(e.Requests, row), append(traces, t)
 		e.Marks.ring(c.chart.x(request.Due), c.chart.latency.y(timeline.Latency(c.h, request)), row)
 	}
 	for _, index := range samples(cited.Calls) {
-		call, t := &c.h.Calls[index], c.traces.Call(index)
+		call, t := c.calls.At(index), c.traces.Call(index)
 		row := recordRow{clock(call.Start - c.origin), oneLine(call.Proxy + " " + call.Replica + " " + askedOf(call)), c.callOutcome(call), c.open(t, cited.Calls, inFull)}
 		e.Calls, traces = append(e.Calls, row), append(traces, t)
 		if top, drawn := c.chart.callsTop[call.Proxy]; drawn {
@@ -133,9 +133,9 @@ func (c *collector) open(t trace.Trace, cited []int, limit detail) string {
 // openTiles makes every mark of a request open a waterfall.
 func (c *collector) openTiles() (buttons []button) {
 	for _, tile := range c.chart.tiles {
-		request := &c.h.Requests[tile.request]
-		label := fmt.Sprintf("Request %d, %s", request.ID, c.requestOutcome(tile.request))
-		buttons = append(buttons, c.chart.button(tile.x, tile.y, label, c.open(c.traces.Request(tile.request), nil, inBrief)))
+		request := c.requests.At(tile.request)
+		opens := c.open(c.traces.Request(tile.request), nil, inBrief)
+		buttons = append(buttons, c.chart.button(tile.x, tile.y, fmt.Sprintf("Request %d, %s", request.ID, c.requestOutcome(request)), opens))
 	}
 	return buttons
 }
@@ -146,20 +146,29 @@ func (c *collector) picture(cited assert.Evidence) *picture {
 	if len(cited.Requests) == 0 {
 		return nil
 	}
-	pictured := func(index int) bool {
-		response := c.h.Requests[index].Response
-		return response != nil && (len(response.Screenshot) > 0 || response.ScreenshotWithheld)
-	}
-	if i := slices.IndexFunc(cited.Requests, pictured); i >= 0 {
-		return c.pictureOf(&c.h.Requests[cited.Requests[i]])
-	}
-	first := &c.h.Requests[cited.Requests[0]]
-	for i := cited.Requests[0]; i >= 0; i-- {
-		if request := &c.h.Requests[i]; pictured(i) && request.Traffic == first.Traffic && c.classOf(i) == c.classOf(cited.Requests[0]) {
+	for _, index := range cited.Requests {
+		if request := c.requests.At(index); pictured(request) {
 			return c.pictureOf(request)
 		}
 	}
+	first := c.requests.At(cited.Requests[0])
+	kind := pageKind{first.Traffic, c.classOf(first)}
+	for _, index := range slices.Backward(c.chart.pictures[kind]) {
+		if index < cited.Requests[0] {
+			return c.pictureOf(c.requests.At(index))
+		}
+	}
 	return nil
+}
+
+// pageKind is equal for requests whose pages may look alike.
+type pageKind struct {
+	traffic string
+	class   timeline.Class
+}
+
+func pictured(request *history.Request) bool {
+	return request.Response != nil && (len(request.Response.Screenshot) > 0 || request.Response.ScreenshotWithheld)
 }
 
 func (c *collector) pictureOf(request *history.Request) *picture {

@@ -15,6 +15,8 @@ import (
 const (
 	callsHeight = 54.0
 	heldHeight  = 30.0
+	// maxRecordsForBreaker bounds the memory for inferring a breaker's states, which takes the whole run at once.
+	maxRecordsForBreaker = 100_000
 )
 
 // allProxyLanes draws every proxy that had a fault, and as many others as there is room for, those in trouble first.
@@ -23,9 +25,10 @@ func (c *chart) allProxyLanes() {
 	for _, fault := range c.h.Faults {
 		drawn[fault.Proxy] = true
 	}
-	for i := 0; i < len(c.h.Calls) && len(drawn) < maxRows; i++ {
-		if call := &c.h.Calls[i]; timeline.Broken(call) {
-			drawn[call.Proxy] = true
+	cells := timeline.CallsByCell(c.h, c.grid)
+	for _, proxy := range c.h.Proxies {
+		if len(drawn) < maxRows && slices.ContainsFunc(cells[proxy.Name], func(cell timeline.Calls) bool { return cell.Broken > 0 }) {
+			drawn[proxy.Name] = true
 		}
 	}
 	var hidden []string
@@ -35,15 +38,14 @@ func (c *chart) allProxyLanes() {
 			continue
 		}
 		drawn[proxy.Name] = true
-		c.proxyLanes(proxy)
+		c.proxyLanes(proxy, cells[proxy.Name])
 	}
 	if len(hidden) > 0 {
 		c.noteRow("Without a fault, and not drawn: " + strings.Join(hidden, ", "))
 	}
 }
 
-func (c *chart) proxyLanes(proxy history.Proxy) {
-	cells := timeline.CallsByCell(c.h, proxy.Name, c.grid)
+func (c *chart) proxyLanes(proxy history.Proxy, cells []timeline.Calls) {
 	if !slices.ContainsFunc(cells, func(cell timeline.Calls) bool { return cell.Count()+cell.MostHeld > 0 }) {
 		c.label("note", "no "+callNoun(proxy)+"s", plotLeft+6, c.lane("lane", proxy.Name, barHeight, laneGap/2)+barHeight/2, 200)
 		return
@@ -109,6 +111,9 @@ func (c *chart) heldLane(cells []timeline.Calls) {
 }
 
 func (c *chart) breakerLane(proxy history.Proxy) {
+	if max(c.requests.Len(), c.calls.Len()) > maxRecordsForBreaker {
+		return
+	}
 	states := assert.BreakerStates(c.h, proxy.Name)
 	if len(states) == 0 {
 		return

@@ -38,8 +38,8 @@ type latencyScale struct {
 
 func newLatencyScale(h *history.History, top float64) latencyScale {
 	s := latencyScale{top, time.Millisecond, 100 * time.Millisecond}
-	for i := range h.Requests {
-		latency := timeline.Latency(h, &h.Requests[i])
+	for _, request := range h.AllRequests().From(0) {
+		latency := timeline.Latency(h, request)
 		if latency < s.low {
 			s.low = 100 * time.Microsecond
 		}
@@ -68,22 +68,30 @@ func (c *chart) requestLane() {
 		}
 		c.label("tick end", text, plotLeft-6, y, 50)
 	}
+	c.plotRequests(top)
+}
 
+// plotRequests keeps nothing for each request, since there may be millions.
+func (c *chart) plotRequests(top float64) {
 	var paths [len(requestMarks)]strings.Builder
 	var counts [len(requestMarks)]int
 	spacing := 1
-	if len(c.h.Requests) > manyRequests {
+	if c.requests.Len() > manyRequests {
 		spacing = 4
 	}
-	drawn, tiles := map[[3]int]bool{}, map[[2]int]int{}
-	for i := range c.h.Requests {
-		r := &c.h.Requests[i]
-		class, x, y := c.classOf(i), c.x(r.Due), c.latency.y(timeline.Latency(c.h, r))
+	drawn, tiles, cells := map[[3]int]bool{}, map[[2]int]int{}, make([]timeline.Requests, c.grid.Cells)
+	for i, r := range c.requests.From(0) {
+		class, latency := c.classOf(r), timeline.Latency(c.h, r)
+		x, y := c.x(r.Due), c.latency.y(latency)
 		counts[class]++
-		c.offerForTile(tiles, i, x, y)
+		cells[c.grid.Cell(r.Due)].Add(c.h, r)
+		c.offerForTile(tiles, tile{x, y, i, class, latency})
 		if spot := [3]int{int(class), int(x) / spacing, int(y) / spacing}; !drawn[spot] {
 			drawn[spot] = true
 			paths[class].WriteString(stamp(requestMarks[class].mark, x, y))
+		}
+		if kind := (pageKind{r.Traffic, class}); pictured(r) && len(c.pictures[kind]) < maxEvents {
+			c.pictures[kind] = append(c.pictures[kind], i)
 		}
 	}
 	legendY := top + 50
@@ -95,8 +103,7 @@ func (c *chart) requestLane() {
 			legendY += 18
 		}
 	}
-
-	for i, cell := range timeline.RequestsByCell(c.h, c.grid) {
+	for i, cell := range cells {
 		if cell.Count > 0 {
 			c.tip(i, top, requestsHeight, fmt.Sprintf("%s, %s, slowest %s",
 				display.Count(cell.Count, "request"), display.Count(cell.Errors, "error"), display.Duration(cell.Slowest)))
@@ -108,22 +115,21 @@ func (c *chart) requestLane() {
 type tile struct {
 	x, y    float64
 	request int
+	class   timeline.Class
+	latency time.Duration
 }
 
 // offerForTile lets a request stand for its tile if it went worse than the others there, or as badly and took longer.
 // places gives the index of each tile in c.tiles.
-func (c *chart) offerForTile(places map[[2]int]int, request int, x, y float64) {
-	key := [2]int{int(x) / tileSize, int(y) / tileSize}
+func (c *chart) offerForTile(places map[[2]int]int, offer tile) {
+	key := [2]int{int(offer.x) / tileSize, int(offer.y) / tileSize}
+	offer.x, offer.y = (float64(key[0])+0.5)*tileSize, (float64(key[1])+0.5)*tileSize
 	i, taken := places[key]
 	if !taken {
 		places[key] = len(c.tiles)
-		c.tiles = append(c.tiles, tile{(float64(key[0]) + 0.5) * tileSize, (float64(key[1]) + 0.5) * tileSize, request})
-		return
-	}
-	latency := func(index int) time.Duration { return timeline.Latency(c.h, &c.h.Requests[index]) }
-	rival := c.tiles[i].request
-	if cmp.Or(gravity[c.classOf(request)]-gravity[c.classOf(rival)], cmp.Compare(latency(request), latency(rival))) > 0 {
-		c.tiles[i].request = request
+		c.tiles = append(c.tiles, offer)
+	} else if rival := c.tiles[i]; cmp.Or(gravity[offer.class]-gravity[rival.class], cmp.Compare(offer.latency, rival.latency)) > 0 {
+		c.tiles[i] = offer
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -17,21 +16,23 @@ import (
 
 // records words the requests, calls and alerts of a history.
 type records struct {
-	h      *history.History
-	traces *trace.Reader
-	origin history.Time
+	h        *history.History
+	requests history.Records[history.Request]
+	calls    history.Records[history.Call]
+	traces   *trace.Reader
+	origin   history.Time
 }
 
 func newRecords(h *history.History) *records {
-	return &records{h, trace.NewReader(h), timeline.Origin(h)}
+	return &records{h, h.AllRequests(), h.AllCalls(), trace.NewReader(h), timeline.Origin(h)}
 }
 
 // fellBack is the class of a good status on an answer that is not the usual one. Only this page tells it apart.
 const fellBack = timeline.Unfinished + 1
 
-func (r *records) classOf(request int) timeline.Class {
-	class := timeline.ClassOf(&r.h.Requests[request])
-	if class == timeline.OK && r.traces.FellBack(request) {
+func (r *records) classOf(request *history.Request) timeline.Class {
+	class := timeline.ClassOf(request)
+	if class == timeline.OK && r.traces.FellBack(request.ID-1) {
 		return fellBack
 	}
 	return class
@@ -67,14 +68,13 @@ var requestOutcomes = map[history.Outcome]string{
 	history.Pending: "still waiting", history.TimedOut: "timed out", history.Failed: "cut or refused", history.NotSent: "not sent",
 }
 
-func (r *records) requestOutcome(index int) string {
-	request := &r.h.Requests[index]
+func (r *records) requestOutcome(request *history.Request) string {
 	outcome := requestOutcomes[request.Outcome]
 	if request.Outcome == history.Answered {
 		outcome = "answered " + cmp.Or(request.Response.GRPC, fmt.Sprint(request.Response.Status))
 	}
 	outcome += " after " + display.Duration(timeline.Latency(r.h, request))
-	if r.classOf(index) == fellBack {
+	if r.classOf(request) == fellBack {
 		outcome += ", like a fallback"
 	}
 	return outcome
@@ -124,22 +124,10 @@ func (r *records) trouble(call *history.Call) string {
 	return oneLine(strings.Join(parts, "; "))
 }
 
-func wentWell(statement *history.Call) bool {
-	return statement.Outcome == history.CallAnswered && statement.Status < http.StatusBadRequest
-}
+var commitOutcomes = map[history.Effect]string{history.Applied: "committed", history.NoEffect: "not committed"}
 
-func (r *records) transactionOutcome(try trace.Call) string {
-	outcome := "not committed"
-	for _, index := range try.Statements {
-		switch statement := &r.h.Calls[index]; {
-		case statement.Role() != history.Commit || statement.Effect == history.NoEffect:
-		case statement.Effect == history.Applied, wentWell(statement):
-			outcome = "committed"
-		default:
-			outcome = "commit in doubt"
-		}
-	}
-	return outcome + " after " + display.Duration(try.End-try.Start)
+func transactionOutcome(try trace.Call) string {
+	return cmp.Or(commitOutcomes[try.Commit], "commit in doubt") + " after " + display.Duration(try.End-try.Start)
 }
 
 // answer is what a request got.
@@ -149,6 +137,7 @@ func answerOf(response *history.Response, limit int) answer {
 	if response == nil {
 		return answer{}
 	}
+	response = response.Whole()
 	var header []string
 	for _, name := range slices.Sorted(maps.Keys(response.Header)) {
 		header = append(header, name+": "+strings.Join(response.Header[name], ", "))

@@ -62,9 +62,9 @@ func (r *records) waterfall(t trace.Trace, cited []int, limit detail) *waterfall
 	life := history.Span{}
 	if t.Request < 0 {
 		life = history.Span{Start: t.Calls[0].Start, End: t.Calls[len(t.Calls)-1].End}
-		w.Title, w.Summary = "Calls to "+display.Line(r.h.Calls[t.Calls[0].Index].Proxy), "No request is known to have made them."
+		w.Title, w.Summary = "Calls to "+display.Line(r.calls.At(t.Calls[0].Index).Proxy), "No request is known to have made them."
 	} else {
-		request := &r.h.Requests[t.Request]
+		request := r.requests.At(t.Request)
 		life = history.Span{Start: request.Due, End: timeline.EndOf(r.h, request.End)}
 		w.Title, w.Answer = fmt.Sprintf("Request %d", request.ID), answerOf(request.Response, limit.text)
 		w.Steps, w.Summary = []step{r.requestStep(t.Request, life)}, r.summary(t, life)
@@ -157,7 +157,7 @@ func (r *records) summary(t trace.Trace, life history.Span) string {
 		if call.Link == trace.Possibly {
 			continue
 		}
-		proxy := r.h.Calls[call.Index].Proxy
+		proxy := r.calls.At(call.Index).Proxy
 		counts[proxy]++
 		// Calls that overlap count once.
 		waited[proxy] += max(0, min(call.End, life.End)-max(call.Start, until[proxy]))
@@ -182,15 +182,15 @@ func (r *records) summary(t trace.Trace, life history.Span) string {
 }
 
 func (r *records) requestStep(index int, life history.Span) step {
-	request := &r.h.Requests[index]
+	request := r.requests.At(index)
 	tone := "bad"
-	switch r.classOf(index) {
+	switch r.classOf(request) {
 	case timeline.OK:
 		tone = "good"
 	case fellBack, timeline.ClientError, timeline.Unfinished:
 		tone = "odd"
 	}
-	s := step{Class: "request " + tone, What: r.asked(request), Outcome: r.requestOutcome(index), Bars: []bar{{span: life}}}
+	s := step{Class: "request " + tone, What: r.asked(request), Outcome: r.requestOutcome(request), Bars: []bar{{span: life}}}
 	// A shorter lag is the usual cost of sending.
 	if lag := request.Sent - request.Due; lag >= 20*time.Millisecond {
 		s.Detail = fmt.Sprintf("chaos sent it %s after it was due", display.Duration(lag))
@@ -202,15 +202,15 @@ func (r *records) requestStep(index int, life history.Span) step {
 func (r *records) callSteps(call trace.Call, life history.Span) (steps []step) {
 	if call.Pause.End-call.Pause.Start >= time.Millisecond {
 		pause := step{Class: "pause", What: "pause before the retry", Outcome: display.Duration(call.Pause.End - call.Pause.Start), Bars: []bar{{span: call.Pause}}}
-		if call.Asked > 0 {
-			pause.Detail = "Retry-After asked for " + display.Duration(call.Asked)
+		if call.RetryAfter > 0 {
+			pause.Detail = "Retry-After asked for " + display.Duration(call.RetryAfter)
 		}
 		steps = append(steps, pause)
 	}
-	record := &r.h.Calls[call.Index]
+	record := r.calls.At(call.Index)
 	s := r.callStep(record, call.Succeeded)
 	if len(call.Statements) > 0 {
-		s = step{Class: toneOf(call.Succeeded), What: "transaction", Outcome: r.transactionOutcome(call), Bars: []bar{{span: call.Span}}}
+		s = step{Class: toneOf(call.Succeeded), What: "transaction", Outcome: transactionOutcome(call), Bars: []bar{{span: call.Span}}}
 	}
 	s.Proxy = display.Line(strings.TrimSpace(record.Proxy + " " + record.Replica))
 	if call.Attempts > 1 {
@@ -226,8 +226,8 @@ func (r *records) callSteps(call trace.Call, life history.Span) (steps []step) {
 	if call.Link == trace.Possibly && len(call.Statements) > possibleCalls {
 		return steps
 	}
-	for _, index := range call.Statements {
-		statement := r.callStep(&r.h.Calls[index], wentWell(&r.h.Calls[index]))
+	for _, each := range call.Statements {
+		statement := r.callStep(r.calls.At(each.Index), each.Succeeded)
 		statement.Class += " statement"
 		steps = append(steps, statement)
 	}

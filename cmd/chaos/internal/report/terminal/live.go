@@ -22,7 +22,7 @@ type liveView struct {
 }
 
 func (t *Terminal) newLiveView(h *history.History, expect []assert.Expectation) *liveView {
-	if len(h.Phases) == 0 && len(h.Requests) == 0 {
+	if len(h.Phases) == 0 && h.AllRequests().Len() == 0 {
 		return nil
 	}
 	view := &liveView{phase: t.style.faint.Render("  warming up"), charts: t.charts(h)}
@@ -49,7 +49,7 @@ func (t *Terminal) livePhase(h *history.History, phase history.Phase) string {
 	}
 	if !phase.Unfinished {
 		// Requests keep coming only while something holds up the next phase, as `chaos demo --step` does.
-		if last := len(h.Requests) - 1; last >= 0 && h.Requests[last].Due > phase.End {
+		if requests := h.AllRequests(); requests.Len() > 0 && requests.At(requests.Len()-1).Due > phase.End {
 			return "  " + name + t.style.faint.Render(" is over, but its traffic and faults go on")
 		}
 		return "  " + name + t.style.faint.Render(" is over; waiting for requests in flight")

@@ -55,8 +55,9 @@ func (t *Terminal) charts(h *history.History) []string {
 		row("latency", t.sparkline(latency, flatLatency.Seconds(), t.style.accent), "max "+display.Duration(last.Slowest)),
 		row("errors", t.sparkline(errors, 1, t.style.fail), fmt.Sprintf("%.0f%%", 100*share(last))),
 	}
+	calls := timeline.CallsByCell(h, grid)
 	for _, proxy := range h.Proxies[:min(len(h.Proxies), maxProxies)] {
-		chart, figure := t.callsChart(timeline.CallsByCell(h, proxy.Name, grid)[:cells], grid, recent)
+		chart, figure := t.callsChart(calls[proxy.Name][:cells], grid, recent)
 		lines = append(lines, row("→ "+proxy.Name, chart, figure))
 	}
 	return append(lines, row("", t.faultStrip(h, grid, cells), ""))

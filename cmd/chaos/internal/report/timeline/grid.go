@@ -13,8 +13,8 @@ func Origin(h *history.History) history.Time {
 	if len(h.Phases) > 0 {
 		origin = h.Phases[0].Start
 	}
-	if len(h.Requests) > 0 {
-		origin = min(origin, h.Requests[0].Due)
+	if requests := h.AllRequests(); requests.Len() > 0 {
+		origin = min(origin, requests.At(0).Due)
 	}
 	return origin
 }

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -51,7 +52,8 @@ type Requests struct {
 	Slowest time.Duration
 }
 
-func (s *Requests) add(h *history.History, r *history.Request) {
+// Add counts a request.
+func (s *Requests) Add(h *history.History, r *history.Request) {
 	s.Count++
 	if class := ClassOf(r); class != OK && class != Unfinished {
 		s.Errors++
@@ -59,44 +61,48 @@ func (s *Requests) add(h *history.History, r *history.Request) {
 	s.Slowest = max(s.Slowest, Latency(h, r))
 }
 
-// RequestsByCell sums up the requests due in each cell.
-func RequestsByCell(h *history.History, g Grid) []Requests {
-	cells := make([]Requests, g.Cells)
-	for i := range h.Requests {
-		r := &h.Requests[i]
-		cells[g.Cell(r.Due)].add(h, r)
-	}
-	return cells
-}
-
 // EndingsByCell sums up the requests that ended in each cell, whose Slowest also covers those still waiting.
 // That is how a run looks as it happens: a hang shows at once, and no cell changes once it is over.
 func EndingsByCell(h *history.History, g Grid) []Requests {
 	cells := make([]Requests, g.Cells)
-	for i := range h.Requests {
-		r := &h.Requests[i]
+	for _, r := range h.AllRequests().From(0) {
 		last := g.Cell(EndOf(h, r.End))
 		for waiting := g.Cell(r.Due); waiting < last; waiting++ {
 			cells[waiting].Slowest = max(cells[waiting].Slowest, g.At(waiting+1)-r.Due)
 		}
-		cells[last].add(h, r)
+		cells[last].Add(h, r)
 	}
 	return cells
 }
 
 // RequestsIn sums up the requests due in a span, and gives their median and 99th percentile latency.
 func RequestsIn(h *history.History, span history.Span) (sum Requests, p50, p99 time.Duration) {
-	var latencies []time.Duration
-	for i := range h.Requests {
-		if r := &h.Requests[i]; within(h, span, r.Due) {
-			sum.add(h, r)
-			latencies = append(latencies, Latency(h, r))
+	counts := map[time.Duration]int{}
+	for _, r := range h.AllRequests().During(span) {
+		if within(h, span, r.Due) {
+			sum.Add(h, r)
+			counts[toFourDigits(Latency(h, r))]++
 		}
 	}
-	if len(latencies) == 0 {
-		return sum, 0, 0
+	latencies := slices.Sorted(maps.Keys(counts))
+	rank := func(percent int) time.Duration {
+		left := (sum.Count*percent + 99) / 100
+		for _, latency := range latencies {
+			left -= counts[latency]
+			if left <= 0 {
+				return latency
+			}
+		}
+		return 0
 	}
-	slices.Sort(latencies)
-	rank := func(percent int) time.Duration { return latencies[(len(latencies)*percent+99)/100-1] }
 	return sum, rank(50), rank(99)
+}
+
+// toFourDigits leaves few enough different latencies to count them in a run of any length.
+func toFourDigits(d time.Duration) time.Duration {
+	unit := time.Duration(1)
+	for d/unit >= 10_000 {
+		unit *= 10
+	}
+	return d.Round(unit)
 }

@@ -15,17 +15,27 @@ func TestCells(t *testing.T) {
 	if grid != (Grid{Step: time.Second, Cells: 11}) {
 		t.Fatalf("grid = %+v", grid)
 	}
-	requests := RequestsByCell(h, grid)
-	if want := []Requests{{10, 0, 10 * time.Millisecond}, {10, 10, time.Second}}; !slices.Equal(requests[1:3], want) {
-		t.Errorf("requests = %v, want %v", requests[1:3], want)
-	}
 	// The call of 2s was still held as the cell of 3s began, and that of 3s not yet.
-	calls := CallsByCell(h, "payments", grid)
+	calls := CallsByCell(h, grid)["payments"]
 	if want := []Calls{{Plain: 10}, {Faulted: 10, MostHeld: 10}, {Faulted: 10, Held: 10, MostHeld: 10}}; !slices.Equal(calls[1:4], want) {
 		t.Errorf("calls = %v, want %v", calls[1:4], want)
 	}
-	if calls[8].Held != 0 || CallsByCell(h, "other", grid)[1].Count() != 0 {
-		t.Error("calls were counted after their end, or for another proxy")
+	if calls[8].Held != 0 {
+		t.Error("calls were counted after their end")
+	}
+}
+
+func TestThePeakOfALongRunIsExact(t *testing.T) {
+	h := &history.History{End: 1000 * time.Second, Proxies: []history.Proxy{{Name: "db"}}, Phases: []history.Phase{{}}}
+	head := &history.Head{Proxy: "db"}
+	for i := range time.Duration(changesAtOnce) {
+		life := history.Span{Start: i * 10 * time.Millisecond, End: (i + 64) * 10 * time.Millisecond}
+		h.Calls = append(h.Calls, history.Call{Head: head, Start: life.Start, Trouble: &history.Trouble{Holds: []history.Hold{{Span: life}}}})
+	}
+	for i, cell := range CallsByCell(h, NewGrid(h, 11))["db"][:7] {
+		if cell.MostHeld != 64 {
+			t.Errorf("cell %d has a peak of %d", i, cell.MostHeld)
+		}
 	}
 }
 

@@ -7,25 +7,27 @@ import (
 	"github.com/chaos/chaos/assert/internal/facts"
 )
 
-// part is a phase; the first has the warm-up too. How far timing can be trusted is settled for each, as the checks settle it.
-type part struct {
+// period is a phase; the first has the warm-up too. How far timing can be trusted is settled for each, as the checks settle it.
+type period struct {
 	run *facts.Run
+	// callIndexes give the index in the history for each Index in the run.
+	callIndexes []int
 	// window is when its requests were due, and conditionsEnd when its faults changed.
 	window        facts.Span
 	conditionsEnd facts.Time
 	readings      map[*facts.Dependency]*reading
 }
 
-// reading is what is known of one dependency's calls in a part.
+// reading is what is known of one dependency's calls in a period.
 type reading struct {
 	ownerOf  func(*facts.Call) *facts.Request
 	attempts *facts.Attempts
 }
 
-func partsOf(run *facts.Run) []*part {
-	var parts []*part
+func periodsOf(run *facts.Run, callIndexes []int) []*period {
+	var periods []*period
 	add := func(window facts.Span, conditionsEnd facts.Time) {
-		parts = append(parts, &part{run, window, conditionsEnd, map[*facts.Dependency]*reading{}})
+		periods = append(periods, &period{run, callIndexes, window, conditionsEnd, map[*facts.Dependency]*reading{}})
 	}
 	if len(run.Phases) == 0 {
 		add(facts.Always, run.End)
@@ -40,10 +42,10 @@ func partsOf(run *facts.Run) []*part {
 		}
 		add(window, run.ConditionsEnd(i))
 	}
-	return parts
+	return periods
 }
 
-func (p *part) read(d *facts.Dependency) *reading {
+func (p *period) read(d *facts.Dependency) *reading {
 	if p.readings[d] == nil {
 		p.readings[d] = &reading{
 			ownerOf:  d.Owners(facts.Span{From: p.window.From, To: p.conditionsEnd}),
@@ -53,7 +55,7 @@ func (p *part) read(d *facts.Dependency) *reading {
 	return p.readings[d]
 }
 
-func (p *part) callsOf(request *facts.Request) (calls []Call) {
+func (p *period) callsOf(request *facts.Request) (calls []Call) {
 	for _, proxy := range p.run.Proxies {
 		d := p.run.Dependency(facts.Selection{Proxy: proxy.Name})
 		var series []facts.Series
@@ -66,7 +68,7 @@ func (p *part) callsOf(request *facts.Request) (calls []Call) {
 		for _, call := range d.Calls {
 			// The proxy in front of the target carries the request itself, which is news only if a fault hit it there.
 			if link := p.link(d, call, request); link != "" && (!d.Inbound || call.Hit) {
-				calls = append(calls, describe(call, link, places[call]))
+				calls = append(calls, p.describe(call, link, places[call]))
 			}
 		}
 	}
@@ -74,7 +76,7 @@ func (p *part) callsOf(request *facts.Request) (calls []Call) {
 }
 
 // link is empty for a call that the request did not make.
-func (p *part) link(d *facts.Dependency, call *facts.Call, request *facts.Request) Link {
+func (p *period) link(d *facts.Dependency, call *facts.Call, request *facts.Request) Link {
 	life := request.Life()
 	switch {
 	case d.Opaque && call.From < life.From && heldDuring(d, call, life):
@@ -99,7 +101,7 @@ func heldDuring(d *facts.Dependency, call *facts.Call, life facts.Span) bool {
 }
 
 // seriesWith gives a call that has no request, with the other attempts at the same thing.
-func (p *part) seriesWith(d *facts.Dependency, call *facts.Call) (calls []Call) {
+func (p *period) seriesWith(d *facts.Dependency, call *facts.Call) (calls []Call) {
 	series := facts.Series{Calls: []*facts.Call{call}}
 	for _, s := range p.read(d).attempts.Series {
 		if slices.Contains(s.Calls, call) {
@@ -108,13 +110,13 @@ func (p *part) seriesWith(d *facts.Dependency, call *facts.Call) (calls []Call) 
 	}
 	places := p.placesIn(series)
 	for _, each := range series.Calls {
-		calls = append(calls, describe(each, ByTiming, places[each]))
+		calls = append(calls, p.describe(each, ByTiming, places[each]))
 	}
 	return calls
 }
 
 // placesIn gives each call of the series its attempt and its pause.
-func (p *part) placesIn(all ...facts.Series) map[*facts.Call]Call {
+func (p *period) placesIn(all ...facts.Series) map[*facts.Call]Call {
 	places := map[*facts.Call]Call{}
 	for _, series := range all {
 		attempt := 0
@@ -126,17 +128,22 @@ func (p *part) placesIn(all ...facts.Series) map[*facts.Call]Call {
 		}
 		for pause := range p.run.Pauses(series) {
 			place := places[pause.Retry]
-			place.Pause, place.Asked = recorded(pause.Span), pause.Asked
+			place.Pause, place.RetryAfter = recorded(pause.Span), pause.Asked
 			places[pause.Retry] = place
 		}
 	}
 	return places
 }
 
-func describe(call *facts.Call, link Link, place Call) Call {
-	place.Index, place.Span, place.Link, place.Succeeded = int(call.Index), recorded(call.Span), link, call.Succeeded
-	for _, statement := range call.Statements() {
-		place.Statements = append(place.Statements, int(statement.Index))
+var effects = map[facts.Effect]history.Effect{facts.Applied: history.Applied, facts.NoEffect: history.NoEffect}
+
+func (p *period) describe(call *facts.Call, link Link, place Call) Call {
+	place.Index, place.Span, place.Link, place.Succeeded = p.callIndexes[call.Index], recorded(call.Span), link, call.Succeeded
+	for _, w := range call.Statements() {
+		place.Statements = append(place.Statements, Call{Index: p.callIndexes[w.Index], Span: recorded(w.Span), Link: link, Succeeded: w.Succeeded})
+	}
+	if len(place.Statements) > 0 {
+		place.Commit = effects[call.Committed()]
 	}
 	return place
 }
