@@ -1,4 +1,4 @@
-// Package docker tests as much of the example as can be tested without a Docker engine.
+// Package docker tests the example without an engine, and with -containers on podman.
 package docker
 
 import (

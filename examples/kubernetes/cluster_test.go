@@ -1,4 +1,4 @@
-// Package kubernetes tests the example against a real API server. No kubelet or controller runs beside it.
+// Package kubernetes tests the example against a real API server, and with -containers on a whole node.
 package kubernetes
 
 import (
@@ -24,7 +24,7 @@ const (
 	namespace = "chaos-example"
 	// The kubeconfig's contexts are admin, and runner for the Job's service account.
 	kubeconfig = `{"apiVersion": "v1", "kind": "Config", "current-context": "admin",
-		"clusters": [{"name": "test", "cluster": {"server": "https://127.0.0.1:%s", "certificate-authority": "apiserver.crt"}}],
+		"clusters": [{"name": "test", "cluster": {"server": "https://%s:%s", "certificate-authority": "apiserver.crt"}}],
 		"users": [{"name": "admin", "user": {"token": %q}}],
 		"contexts": [{"name": "admin", "context": {"cluster": "test", "user": "admin"}},
 			{"name": "runner", "context": {"cluster": "test", "user": "runner"}}]}`
@@ -49,8 +49,8 @@ func write(t *testing.T, dir, name, text string) string {
 	return path
 }
 
-// startCluster starts etcd and an API server on loopback, and installs the example.
-func startCluster(t *testing.T) *cluster {
+// startAPIServer starts etcd and an API server that listens on address.
+func startAPIServer(t *testing.T, address string, flags ...string) *cluster {
 	e2e.Require(t, "etcd", "kube-apiserver", "kubectl")
 	c := &cluster{dir: t.TempDir()}
 	_, c.port = porttest.Reserve(t)
@@ -58,22 +58,27 @@ func startCluster(t *testing.T) *cluster {
 	must(t, err)
 	keyFile := write(t, c.dir, "accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
 	token := rand.Text()
-	write(t, c.dir, "kubeconfig", fmt.Sprintf(kubeconfig, c.port, token))
+	write(t, c.dir, "kubeconfig", fmt.Sprintf(kubeconfig, address, c.port, token))
 
 	server := exec.Command("kube-apiserver", "--etcd-servers="+startEtcd(t),
-		// A loopback address may be advertised only if it is not published as the cluster's endpoint.
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
-		"--secure-port="+c.port, "--cert-dir="+c.dir, "--service-cluster-ip-range=192.0.2.0/24",
+		"--bind-address="+address, "--advertise-address="+address,
+		"--secure-port="+c.port, "--cert-dir="+c.dir, "--service-cluster-ip-range=203.0.113.0/24",
 		"--authorization-mode=RBAC", "--token-auth-file="+write(t, c.dir, "tokens.csv", token+",admin,admin,system:masters"),
 		"--service-account-issuer=https://127.0.0.1", "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile)
-	server.Env = c.env()
+	server.Args, server.Env = append(server.Args, flags...), c.env()
 	process := daemon.Start(t, server)
-	process.AwaitPort("127.0.0.1:" + c.port)
+	process.AwaitPort(address + ":" + c.port)
 	process.Await(func() error {
 		_, err := c.try("", "get", "--raw=/readyz")
 		return err
 	})
+	return c
+}
 
+// startCluster installs the example on an API server that has no kubelet or controller beside it.
+func startCluster(t *testing.T) *cluster {
+	// A loopback address may be advertised only if it is not published as the cluster's endpoint.
+	c := startAPIServer(t, "127.0.0.1", "--endpoint-reconciler-type=none")
 	c.kubectl(t, "", "apply", "--warnings-as-errors", "--filename=manifests")
 	c.kubectl(t, "", "create", "serviceaccount", "default") // the job of a controller
 	c.runnerToken = c.kubectl(t, "", "create", "token", "chaos-runner")

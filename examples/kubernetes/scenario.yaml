@@ -5,6 +5,7 @@ vars:
   context: "" # needed only outside the cluster
   shop: http://shop
   control_port: 8474
+  pod_loss: 10s # long enough for the pod to stop and its replacement to start
 
 x-shop: &shop
   context: ${var.context}
@@ -44,7 +45,7 @@ phases:
       - timeout_fires: {within: 1200ms}
       - fallback_renders: {status: 202, contains: queued}
   - name: a pod goes
-    for: 3s
+    for: ${var.pod_loss}
     actions:
       - kill_pod: {<<: *shop, min_ready: 2}
     expect:

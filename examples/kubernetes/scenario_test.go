@@ -113,7 +113,7 @@ func testScenario(t *testing.T, c *cluster) {
 
 	e2e.Run(t, e2e.Case{
 		File: "scenario.yaml", Env: append(c.env(), tokenEnv),
-		Vars: map[string]string{"context": "runner", "shop": front.URL, "control_port": controlPort},
+		Vars: map[string]string{"context": "runner", "shop": front.URL, "control_port": controlPort, "pod_loss": "3s"},
 	})
 	if deleted := c.terminating(t, "shop"); len(deleted) != 1 {
 		t.Errorf("the run deleted %q, want one pod", deleted)
