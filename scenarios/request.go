@@ -11,11 +11,11 @@ import (
 
 // HTTP is an HTTP request.
 type HTTP struct {
-	Request *Request          `yaml:"request" doc:"METHOD and a path or URL, such as POST /checkout. The default method is GET."`
-	Headers map[string]string `yaml:"headers" doc:"Request headers."`
-	Body    string            `yaml:"body" doc:"The request body, as text."`
-	JSON    json.RawMessage   `yaml:"json" doc:"The request body, as a value sent in JSON."`
-	Form    map[string]string `yaml:"form" doc:"The request body, as the fields of a form."`
+	Request *Request            `yaml:"request" doc:"METHOD and a path or URL, such as POST /checkout. The default method is GET."`
+	Headers map[string]string   `yaml:"headers" doc:"Request headers."`
+	Body    string              `yaml:"body" doc:"The request body, as text."`
+	JSON    json.RawMessage     `yaml:"json" doc:"The request body, as a value sent in JSON."`
+	Form    map[string][]string `yaml:"form" doc:"The request body, as the fields of a form. A list repeats the field."`
 }
 
 func (h HTTP) check() error {

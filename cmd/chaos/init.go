@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chaos/chaos/cmd/chaos/internal/atomicfile"
+	"github.com/chaos/chaos/cmd/chaos/internal/importer"
 	"github.com/chaos/chaos/cmd/chaos/internal/starter"
 	"github.com/chaos/chaos/scenarios"
 )
@@ -19,6 +20,7 @@ type initCommand struct {
 	dependencies, composeFiles []string
 	service, output            string
 	force                      bool
+	documents                  documentFlags
 }
 
 func newInitCommand() *cobra.Command {
@@ -30,10 +32,15 @@ func newInitCommand() *cobra.Command {
 editors. A path in URL becomes the request that is sent. Each dependency gets a proxy and a
 phase in which it hangs.
 
+With --openapi the traffic is the reads of an OpenAPI file, and a path in URL stands before
+theirs. With --har it is a journey that you recorded in a browser.
+
 With --compose the service and its dependencies come from a Docker Compose file. An override
 file is written too, which routes the service's calls through the proxies.`,
 		Example: `  chaos init http://localhost:8080/checkout --dependency payments=http://localhost:9000
   chaos init localhost:3000 --dependency db=postgres://localhost:5432 -o chaos/db.yaml
+  chaos init localhost:3000 --openapi openapi.yaml
+  chaos init localhost:3000 --har checkout.har
   chaos init --compose compose.yaml --service web`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
@@ -42,6 +49,7 @@ file is written too, which routes the service's calls through the proxies.`,
 	flags.StringArrayVar(&c.dependencies, "dependency", nil, "something that the service calls, as `NAME=URL`; may be repeated")
 	flags.StringArrayVar(&c.composeFiles, "compose", nil, "take the service from this Docker Compose `FILE`; may be repeated, as -f is")
 	flags.StringVar(&c.service, "service", "", "the `NAME` of the service to test in the Compose file")
+	c.documents.register(flags)
 	flags.StringVarP(&c.output, "output", "o", "scenario.yaml", "the `FILE` to write, or - for standard output")
 	flags.BoolVar(&c.force, "force", false, "overwrite the files if they exist")
 	return cmd
@@ -52,12 +60,18 @@ func (c *initCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := c.addTraffic(plan); err != nil {
+		return err
+	}
 	text, err := plan.Scenario()
 	if err != nil {
 		return err
 	}
 	if c.output == "-" {
 		cmd.Print(string(text))
+		if plan.Traffic != nil {
+			cmd.PrintErr(plan.Traffic.Summary())
+		}
 		return nil
 	}
 	if err := c.write(plan, text); err != nil {
@@ -79,6 +93,16 @@ func (c *initCommand) plan(cmd *cobra.Command, args []string) (*starter.Plan, er
 		return nil, errors.New("--compose writes two files, so --output must name one")
 	}
 	return starter.FromCompose(cmd.Context(), c.composeFiles, c.service, c.output)
+}
+
+func (c *initCommand) addTraffic(plan *starter.Plan) error {
+	_, host, _ := strings.Cut(plan.Target, "://")
+	path, _, _ := strings.Cut(strings.TrimPrefix(plan.Request, "GET "), "?")
+	traffic, err := c.documents.traffic(importer.OpenAPIOptions{BasePath: strings.TrimSuffix(path, "/")}, host)
+	if traffic != nil {
+		plan.Send(traffic)
+	}
+	return err
 }
 
 func (c *initCommand) write(plan *starter.Plan, scenario []byte) error {

@@ -19,6 +19,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/importer"
 	"github.com/chaos/chaos/faultproxy"
 	"github.com/chaos/chaos/scenarios"
 )
@@ -30,8 +31,8 @@ const SchemaFile = "chaos.schema.json"
 type Plan struct {
 	Target, Request string
 	Dependencies    []Dependency
-	// Traffic, if set, is the whole traffic section, in place of Request.
-	Traffic string
+	// Traffic, if set, is sent in place of Request.
+	Traffic *importer.Traffic
 	// Compose is nil unless Docker Compose starts the service. Target and the upstreams then hold substitutions.
 	Compose *Compose
 
@@ -164,8 +165,30 @@ func (p *Plan) Scenario() ([]byte, error) {
 	if err := parsed.Execute(&out, p); err != nil {
 		return nil, err
 	}
-	_, err = scenarios.Parse("the new scenario", out.Bytes(), scenarios.Options{})
+	_, err = scenarios.Parse("the new scenario", out.Bytes(), scenarios.Options{Values: p.secretStandIns()})
 	return out.Bytes(), err
+}
+
+// secretStandIns lets the scenario load before the user has set the traffic's variables.
+func (p *Plan) secretStandIns() map[string]string {
+	if p.Traffic == nil {
+		return nil
+	}
+	values := map[string]string{}
+	for _, name := range p.Traffic.Env {
+		values["env."+name] = "1"
+	}
+	return values
+}
+
+// Send puts a document's traffic in place of the plan's request. A plan without a target of the user's takes that of
+// a recording, unless it is another machine, which may be production.
+func (p *Plan) Send(traffic *importer.Traffic) {
+	p.Traffic = traffic
+	recorded, err := url.Parse(traffic.Origin)
+	if err == nil && slices.Contains(p.guesses, "target") && (recorded.Hostname() == "localhost" || net.ParseIP(recorded.Hostname()).IsLoopback()) {
+		p.Target, p.guesses = traffic.Origin, slices.DeleteFunc(p.guesses, func(guess string) bool { return guess == "target" })
+	}
 }
 
 // yamlText writes a value so that it is read back as the same text.
@@ -178,6 +201,9 @@ func yamlText(value string) (string, error) {
 func (p *Plan) Directions(path string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Wrote %s, with %s beside it for your editor.\n\n", path, SchemaFile)
+	if p.Traffic != nil {
+		fmt.Fprintln(&out, p.Traffic.Summary())
+	}
 	if p.Compose != nil {
 		return out.String() + p.Compose.directions(path)
 	}

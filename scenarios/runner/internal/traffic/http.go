@@ -34,11 +34,7 @@ func describeRequest(spec scenarios.HTTP, address string) *httpSender {
 	return s
 }
 
-func encodeForm(fields map[string]string) string {
-	form := url.Values{}
-	for name, value := range fields {
-		form.Set(name, value)
-	}
+func encodeForm(form url.Values) string {
 	return strings.ReplaceAll(form.Encode(), url.QueryEscape(history.RequestIDText), history.RequestIDText)
 }
 

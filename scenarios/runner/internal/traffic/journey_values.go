@@ -27,8 +27,8 @@ func isCapturedAddress(address string) bool { return strings.HasPrefix(address, 
 func (c captures) fill(spec scenarios.HTTP) scenarios.HTTP {
 	spec.Request = &scenarios.Request{Method: spec.Request.Method, URL: c.fillAddress(spec.Request.URL)}
 	spec.Body = c.fillText(spec.Body, asItIs)
-	spec.Headers = c.fillValues(spec.Headers, strings.NewReplacer("\r", " ", "\n", " ").Replace)
-	spec.Form = c.fillValues(spec.Form, asItIs)
+	spec.Headers = c.fillHeaders(spec.Headers)
+	spec.Form = c.fillForm(spec.Form)
 	if spec.JSON != nil {
 		spec.JSON = capturedJSON.ReplaceAllFunc(spec.JSON, c.fillJSON)
 	}
@@ -46,12 +46,25 @@ func (c captures) fillText(text string, escape func(string) string) string {
 	})
 }
 
-func (c captures) fillValues(texts map[string]string, escape func(string) string) map[string]string {
-	texts = maps.Clone(texts)
-	for name, text := range texts {
-		texts[name] = c.fillText(text, escape)
+var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
+
+func (c captures) fillHeaders(headers map[string]string) map[string]string {
+	headers = maps.Clone(headers)
+	for name, text := range headers {
+		headers[name] = c.fillText(text, oneLine.Replace)
 	}
-	return texts
+	return headers
+}
+
+func (c captures) fillForm(form url.Values) url.Values {
+	filled := maps.Clone(form)
+	for name, texts := range form {
+		filled[name] = nil
+		for _, text := range texts {
+			filled.Add(name, c.fillText(text, asItIs))
+		}
+	}
+	return filled
 }
 
 func (c captures) fillAddress(address string) string {
