@@ -21,3 +21,7 @@ archives:
 
 checksum:
   name_template: checksums.txt
+
+# Named here, so that a checkout needs no remote.
+release:
+  github: {owner: chaos, name: chaos}
