@@ -7,10 +7,11 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // BrokenBaseline tells why nothing should be injected, or returns "" if the baseline is sound. It is broken if one of
-	// its checks failed or, where it has no `responses` check, if a request got a 5xx or no answer.
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
+// BrokenBaseline tells why nothing should be injected, or returns "" if the baseline is sound. It is broken if one of
+// its checks failed or, where it has no `responses` check, if a request got a 5xx or no answer.
 func BrokenBaseline(h *history.History, expect []Expectation) string {
 	return brokenBaseline(facts.Read(h), expect)
 }

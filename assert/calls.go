@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // The functions in this file choose a check's calls, and object where those cannot show what the check asks.
+	"github.com/chaos/chaos/assert/internal/format"
 )
+
+// The functions in this file choose a check's calls, and object where those cannot show what the check asks.
 
 func (c Calls) selection() facts.Selection {
 	return facts.Selection{Proxy: c.Proxy, Filter: c.Match.filter()}

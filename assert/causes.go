@@ -4,9 +4,11 @@ import (
 	"fmt"
 
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // The functions in this file give the cause of a bad answer, as a sentence, where the records point to one.
-	// Otherwise they give nothing.
+	"github.com/chaos/chaos/assert/internal/format"
 )
+
+// The functions in this file give the cause of a bad answer, as a sentence, where the records point to one.
+// Otherwise they give nothing.
 
 // whyUnanswered explains a request that got no answer, or a very late one.
 func whyUnanswered(ev *evaluation, request *facts.Request) string {

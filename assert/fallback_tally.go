@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // fallbackTally sorts the requests of a phase by whether they needed the fallback, and got it.
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
+// fallbackTally sorts the requests of a phase by whether they needed the fallback, and got it.
 type fallbackTally struct {
 	ev       *evaluation
 	fallback *matcher

@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // finding is a verdict and its reason. A step of a check returns the zero value when it has no objection.
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
+// finding is a verdict and its reason. A step of a check returns the zero value when it has no objection.
 type finding struct {
 	verdict Verdict
 	// message says what was seen in its first sentence. Causes and advice follow.

@@ -6,8 +6,10 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // Each replica and each worker of a target has breakers and limits of its own, so they are judged apart.
+	"github.com/chaos/chaos/assert/internal/format"
 )
+
+// Each replica and each worker of a target has breakers and limits of its own, so they are judged apart.
 
 // instances keeps the worst finding among replicas or workers, with its figures and evidence.
 type instances struct {

@@ -4,9 +4,10 @@ import (
 	"fmt"
 
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // pausesReported is how many of a request's pauses get a figure, so that endless retries do not flood a report.
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
+// pausesReported is how many of a request's pauses get a figure, so that endless retries do not flood a report.
 const pausesReported = 5
 
 func (r *retryEvidence) measurePauses() {

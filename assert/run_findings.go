@@ -8,9 +8,10 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // runFindings are the results about the run itself. There is one only for what went wrong.
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
+// runFindings are the results about the run itself. There is one only for what went wrong.
 func runFindings(run *facts.Run, expect []Expectation) []Result {
 	results := slices.Concat(ending(run), deaths(run), missedFaults(run), failedActions(run), gaps(run), overload(run), leftFailing(run, expect))
 	last := phaseAt(run, run.End)

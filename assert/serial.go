@@ -7,7 +7,9 @@ import (
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/assert/internal/facts"
 	"github.com/chaos/chaos/assert/internal/format"
-) // NeedSerialRun names the phases with a check that cannot be decided without knowing which request made which call.
+)
+
+// NeedSerialRun names the phases with a check that cannot be decided without knowing which request made which call.
 // While a phase is being repeated, it is named for as long as more requests are needed.
 func NeedSerialRun(h *history.History, expect []Expectation) []string {
 	return needSerialRun(facts.Read(h), expect)

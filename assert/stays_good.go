@@ -5,9 +5,10 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // staysGood is the claim that requests turn good within some time, and stay so to the end of the phase.
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
+// staysGood is the claim that requests turn good within some time, and stay so to the end of the phase.
 type staysGood struct {
 	// requests are in the order of sending, each with its grade.
 	requests  []*facts.Request

@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert/internal/facts"
-	"github.com/chaos/chaos/assert/internal/format" // stallTally sorts stalls by how they ended, and gives the verdict on them.
+	"github.com/chaos/chaos/assert/internal/format"
 )
 
+// stallTally sorts stalls by how they ended, and gives the verdict on them.
 type stallTally struct {
 	ev *evaluation
 	d  *facts.Dependency
