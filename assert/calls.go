@@ -39,6 +39,13 @@ func (ev *evaluation) statements(c Calls) *facts.Dependency {
 	return ev.Dependency(selection)
 }
 
+// writes is statements for a check on what is written. A match on a commit stands for the writes that it commits.
+func (ev *evaluation) writes(c Calls) *facts.Dependency {
+	selection := c.selection()
+	selection.EachStatement, selection.WithCommitted = true, true
+	return ev.Dependency(selection)
+}
+
 // countable is dependency for a check that counts the target's calls, which it must therefore be able to see.
 func (ev *evaluation) countable(c Calls) (*facts.Dependency, finding) {
 	d, objection := ev.dependency(c)
@@ -48,7 +55,7 @@ func (ev *evaluation) countable(c Calls) (*facts.Dependency, finding) {
 	case d.Inbound:
 		return d, inconclusive("%s stands in front of the target, so its calls are the traffic's and not the target's. Name the proxy of a dependency.", c.Proxy)
 	case hiding != nil:
-		return d, inconclusive("Under %q, calls to %s never reach the proxy and cannot be counted. Use an error, drop or hang fault.", hiding.Description, c.Proxy)
+		return d, inconclusive("Under %q, calls to %s never reach the proxy and cannot be counted. Use an error, drop or hang fault; or give the service intercept: true and the check no match.", hiding.Description, c.Proxy)
 	case d.Pooled() && ev.Used(c.Proxy):
 		return d, pooled(c.Proxy)
 	}

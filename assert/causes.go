@@ -36,6 +36,11 @@ func whyUnlikeBaseline(ev *evaluation, request *facts.Request) string {
 	if request.HasForeignID() {
 		return "The answer holds the id of another request, as when a reply that came late is read from a reused connection."
 	}
+	for _, d := range ev.Dependencies() {
+		if d.ConnectedToOldAddress(request) {
+			return "It tried to connect to the old address of " + d.Name + ". The target seems to look the name up only once, or to keep the answer for too long."
+		}
+	}
 	if !request.Answered() {
 		if cause := whyUnanswered(ev, request); cause != "" {
 			return cause

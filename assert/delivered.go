@@ -26,7 +26,7 @@ func (c *Delivered) judge(ev *evaluation) finding {
 	if objection := cmp.Or(objection, opaque(d)); objection.decided() {
 		return objection
 	}
-	deliveries, deadline := ev.statements(c.Calls).Deliveries(), ev.deadline(c.Within)
+	deliveries, deadline := ev.writes(c.Calls).Deliveries(), ev.deadline(c.Within)
 	var lost []*facts.Request
 	var untraced []string
 	accepted, waiting, last := 0, 0, ev.span.From

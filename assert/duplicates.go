@@ -22,7 +22,7 @@ func (c *NoDuplicateWrites) judgeWrites(ev *evaluation) finding {
 	if _, objection := ev.readable(c.Calls); objection.decided() {
 		return objection
 	}
-	w := ev.statements(c.Calls).Writes(ev.window, ev.Select(c.Traffic...))
+	w := ev.writes(c.Calls).Writes(ev.window, ev.Select(c.Traffic...))
 	writes := format.Count(w.Count, "write")
 	ev.count("writes", w.Count)
 	ev.count("duplicates", len(w.Duplicates))
@@ -45,7 +45,7 @@ func (c *NoDuplicateWrites) judgeWrites(ev *evaluation) finding {
 		return unknownCallers(w.Unattributed, c.Proxy)
 	case w.Troubled == 0 && len(ev.FaultsOf(ev.phase.Name, c.Proxy)) > 0:
 		return inconclusive("None of %s to %s was seen to fail, so the target had no reason to repeat one. Try drop with at: response.", writes, c.Proxy)
-	case w.Harmless > 0:
+	case w.Harmless > 0 || !w.First.HasHeaders():
 		return pass("Of %s to %s, %d met trouble, and %d changed nothing or are safe to repeat; none took effect twice.", writes, c.Proxy, w.Troubled, w.Harmless)
 	}
 	return pass("Of %s to %s, %d met trouble and %d were repeats under the same idempotency key; none was repeated otherwise.", writes, c.Proxy, w.Troubled, w.Keyed)

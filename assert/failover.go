@@ -70,7 +70,7 @@ func (c *FailsOver) grade(ev *evaluation, from, to *facts.Dependency, chosen fac
 		lacking: fmt.Sprintf("Calls had not moved from %s to %s for good", c.From, c.To),
 		flaw: func(request *facts.Request) string {
 			switch {
-			case viaFrom[request] && !viaTo[request]:
+			case viaFrom[request] && !viaTo[request] && request.UsualStatus():
 				return "was still served through " + c.From + "."
 			case to.Called(request):
 				return whatCameOf(request) + " without a successful call to " + c.To + ", which it seems to have tried."

@@ -48,8 +48,11 @@ func newSource(ev *evaluation, d *facts.Dependency) *source {
 }
 
 func (s *source) mayHaveServed(request *facts.Request) bool {
-	if s.pooled {
+	switch {
+	case s.pooled:
 		return !s.denied && request.Usual()
+	case s.successes.Partial(request):
+		return false
 	}
 	cached := s.cached.Has(request) && request.Usual()
 	return cached && !s.Called(request) || s.successes.Claim(request) || cached && s.hiddenHit(request)
@@ -82,7 +85,9 @@ func newFallbackTally(ev *evaluation, fallback *matcher, chosen facts.TrafficSet
 func (t *fallbackTally) add(request *facts.Request) {
 	var lacking []*source
 	for _, s := range t.sources {
-		if !s.successes.Own(request) && (s.Callers.Has(request) || len(t.sources) == 1) {
+		// A request that got by without one of its calls needed no fallback.
+		got := s.successes.Own(request) && (!s.successes.Partial(request) || request.UsualStatus() && !t.fallback.fit(request).ok())
+		if !got && (s.Callers.Has(request) || len(t.sources) == 1) {
 			lacking = append(lacking, s)
 		}
 	}

@@ -3,6 +3,7 @@ package assert
 import (
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/chaos/chaos/assert/internal/facts"
 	"github.com/chaos/chaos/assert/internal/format"
@@ -43,6 +44,30 @@ type retryEvidence struct {
 	ev     *evaluation
 	chosen facts.TrafficSet
 	pauses facts.Backoff
+	// who is what makes a series of attempts, as messages call it.
+	who string
+}
+
+const byRequest, byJob = "request", "background job"
+
+// callTally counts the calls of a window. Those in doubt may or may not be attempts of the target's own.
+type callTally struct{ attempts, inDoubt, replays, troubled int }
+
+func tallyCalls(calls iter.Seq[*facts.Call]) (t callTally) {
+	for call := range calls {
+		switch {
+		case call.Replay:
+			t.inDoubt, t.replays = t.inDoubt+1, t.replays+1
+		case call.Attempt():
+			t.attempts++
+		case call.Preliminary():
+			t.inDoubt++
+		}
+		if call.Troubled && !call.Replay {
+			t.troubled++
+		}
+	}
+	return t
 }
 
 func (c *Retries) judge(ev *evaluation) finding {
@@ -50,36 +75,39 @@ func (c *Retries) judge(ev *evaluation) finding {
 	if objection.decided() {
 		return objection
 	}
-	calls, replays, failed := 0, 0, 0
-	for call := range d.CausedBy(ev.window, ev.Select(c.Traffic...)) {
-		switch {
-		case call.Replay:
-			replays++
-		case call.Troubled:
-			calls, failed = calls+1, failed+1
-		default:
-			calls++
-		}
+	who, calls := byRequest, tallyCalls(d.CausedBy(ev.window, ev.Select(c.Traffic...)))
+	background := tallyCalls(d.InBackground(ev.window))
+	if len(c.Traffic) == 0 && background.troubled > 0 && (calls.troubled == 0 || len(ev.Requests) == 0) {
+		who, calls = byJob, background
 	}
-	ev.count("calls", calls)
-	ev.count("replays", replays)
-	if failed == 0 {
-		return inconclusive("None of %s to %s failed or was slowed in this phase, so there was nothing to retry.", format.Count(calls+replays, "call"), c.Proxy)
+	ev.count("calls", calls.attempts)
+	ev.count("replays", calls.replays)
+	if calls.troubled == 0 {
+		return inconclusive("None of %s to %s failed or was slowed in this phase, so there was nothing to retry.", format.Count(calls.attempts+calls.inDoubt, "call"), c.Proxy)
 	}
-	underLoad := c.gather(ev)
+	underLoad := c.gather(ev, who)
+	if call := underLoad.Indistinct; call != nil {
+		ev.citeCall(call)
+		return inconclusive("No request made the calls to %s that failed, and %s looks the same each time, so a retry cannot be told from new work. Send traffic that makes such a call, or fail calls whose content differs.",
+			c.Proxy, callName(call))
+	}
 	f := worst(
-		underLoad.settle((*retryEvidence).atMost), underLoad.settle((*retryEvidence).atLeast), underLoad.amplification(calls, replays),
+		underLoad.settle((*retryEvidence).atMost), underLoad.settle((*retryEvidence).atLeast), underLoad.amplification(calls),
 		underLoad.settle((*retryEvidence).backoff), underLoad.settle((*retryEvidence).jitter), underLoad.settle((*retryEvidence).retryAfter),
 	)
-	if replays > 0 && f.verdict != Inconclusive {
-		f.message += fmt.Sprintf(" Not counted: %s that came at once after a reused connection was cut, as an HTTP client's own do.", format.Count(replays, "replay"))
+	if calls.replays > 0 && f.verdict != Inconclusive {
+		f.message += fmt.Sprintf(" Not counted: %s that came at once after a reused connection was cut, as an HTTP client's own do.", format.Count(calls.replays, "replay"))
 	}
 	return f
 }
 
-func (c *Retries) gather(ev *evaluation) *retryEvidence {
-	r := &retryEvidence{Retries: c, ev: ev, chosen: ev.Select(c.Traffic...)}
-	r.Attempts = ev.Dependency(c.selection()).Attempts(ev.window, r.chosen, ev.conditionsEnd)
+func (c *Retries) gather(ev *evaluation, who string) *retryEvidence {
+	r, d := &retryEvidence{Retries: c, ev: ev, chosen: ev.Select(c.Traffic...), who: who}, ev.Dependency(c.selection())
+	if who == byJob {
+		r.Attempts = d.BackgroundAttempts(ev.window, ev.conditionsEnd)
+	} else {
+		r.Attempts = d.Attempts(ev.window, r.chosen, ev.conditionsEnd)
+	}
 	if r.Longest.Attempts > 0 && len(r.Unattributed) == 0 {
 		ev.count("max_attempts", r.Longest.Attempts)
 	}
@@ -93,7 +121,7 @@ func (r *retryEvidence) settle(claim func(*retryEvidence) finding) finding {
 		if ev == r.ev {
 			return claim(r)
 		}
-		return claim(r.gather(ev))
+		return claim(r.gather(ev, r.who))
 	})
 }
 

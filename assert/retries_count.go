@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -13,10 +14,9 @@ func (r *retryEvidence) atMost() finding {
 		return finding{}
 	}
 	const cause = "Its limit may be too high, or several layers each retry."
-	most := format.Count(r.Longest.Attempts, "attempt")
 	if r.Longest.Attempts > r.MaxAttempts {
 		r.cite(r.Longest)
-		return fail("A request made %s on %s, and should make at most %d. %s", most, r.Proxy, r.MaxAttempts, cause)
+		return fail("A %s made %s on %s, and should make at most %d. %s", r.who, format.Count(r.Longest.Attempts, "attempt"), r.Proxy, r.MaxAttempts, cause)
 	}
 	if calls, requests, over := r.tooManyCalls(r.ev.window, r.MaxAttempts); over {
 		return fail("%s made %s to %s, %s each, and should make at most %s. %s", format.Count(requests, "request"), format.Count(calls, "call"),
@@ -25,16 +25,17 @@ func (r *retryEvidence) atMost() finding {
 	if len(r.Unattributed) > 0 && !r.unattributedFit() {
 		return r.unknownCallers()
 	}
-	if objection := r.hiddenInReplays(); objection.decided() {
+	if objection := cmp.Or(r.hiddenInPreliminaries(), r.hiddenInReplays()); objection.decided() {
 		return objection
 	}
+	most := format.Count(r.MostAttempts, "attempt")
 	switch {
 	case r.GaveUp > 0:
 		r.cite(r.Longest)
-		return pass("No request made more than %s on %s, and %d gave up.", most, r.Proxy, r.GaveUp)
+		return pass("No %s made more than %s on %s, and %d gave up.", r.who, most, r.Proxy, r.GaveUp)
 	case r.Longest.Attempts == r.MaxAttempts && r.Longest.Complete && r.MaxAttempts > 1:
 		r.cite(r.Longest)
-		return pass("No request made more than %s on %s, though none failed often enough to give up.", most, r.Proxy)
+		return pass("No %s made more than %s on %s, though none failed often enough to give up.", r.who, most, r.Proxy)
 	}
 	return r.neverRanOut()
 }
@@ -56,6 +57,22 @@ func (r *retryEvidence) unattributedFit() bool {
 	return r.Unawaited == 0 && !slices.ContainsFunc(r.Series, func(s facts.Series) bool {
 		return len(s.Calls)+r.Unattributed.In(s.Life) > r.MaxAttempts
 	})
+}
+
+// aimAtWork is the advice where calls fail before they show what they are for.
+const aimAtWork = "Use an error fault, with a match that spares logins and pings."
+
+// hiddenInPreliminaries objects if the limit holds only where failed logins, pings or connects are no attempts. A pool
+// makes some of those by itself.
+func (r *retryEvidence) hiddenInPreliminaries() finding {
+	for _, series := range r.Series {
+		if series.MostAttempts() > r.MaxAttempts {
+			r.cite(series)
+			return inconclusive("A request made %d calls to %s, of which %d failed before asking for any work. Those may be its pool's own, or retries beyond the limit of %d. %s",
+				series.MostAttempts(), r.Proxy, series.MostAttempts()-series.Attempts, r.MaxAttempts, aimAtWork)
+		}
+	}
+	return finding{}
 }
 
 // hiddenInReplays objects if the limit holds only where some calls are taken for an HTTP client's replays, since the
@@ -83,8 +100,11 @@ func (r *retryEvidence) neverRanOut() finding {
 	if len(r.Unattributed) > 0 {
 		return r.unknownCallers()
 	}
-	return inconclusive("No request was seen to run out of attempts on %s; the most was %d. Fail every call, for longer than a request takes to give up.",
-		r.Proxy, r.Longest.Attempts)
+	if r.MostAttempts > r.Longest.Attempts {
+		return inconclusive("Requests made up to %s to %s, but some of those failed before asking for any work, and may be a pool's own. %s", format.Count(r.MostAttempts, "call"), r.Proxy, aimAtWork)
+	}
+	return inconclusive("No %[1]s was seen to run out of attempts on %[2]s; the most was %[3]d. Fail every call, for longer than a %[1]s takes to give up.",
+		r.who, r.Proxy, r.Longest.Attempts)
 }
 
 func (r *retryEvidence) atLeast() finding {
@@ -100,9 +120,12 @@ func (r *retryEvidence) atLeast() finding {
 		return slices.ContainsFunc(breakers, func(periods facts.OpenPeriods) bool { return periods.Overlap(s) })
 	}
 	var short []facts.Series
-	for _, series := range r.Series {
+	// A pool first uses up the connections that the fault has cut, and the proxy sees no attempt on those.
+	poolDrained := slices.IndexFunc(r.Series, func(s facts.Series) bool { return len(s.Calls) >= r.MinAttempts && s.Calls[0].Preliminary() })
+	for i, series := range r.Series {
+		unseenBefore := i < poolDrained && series.Calls[0].Preliminary()
 		// A replay counts here, since it may be a retry at once.
-		if series.GaveUp && len(series.Calls) < r.MinAttempts && !openIn(series.Life) {
+		if series.GaveUp && len(series.Calls) < r.MinAttempts && !openIn(series.Life) && !unseenBefore {
 			short = append(short, series)
 		}
 	}
@@ -110,9 +133,9 @@ func (r *retryEvidence) atLeast() finding {
 	switch calls, requests := r.allFailed(b); {
 	case len(short) > 0:
 		r.cite(short[0])
-		r.ev.count("min_attempts", short[0].Attempts)
+		r.ev.count("min_attempts", short[0].MostAttempts())
 		return r.ev.excuse(short[0].Disturbed(), fail("%d of %s that gave up on %s did so too soon, the first after %s instead of at least %d. %s",
-			len(short), format.Count(r.GaveUp, "request"), r.Proxy, format.Count(short[0].Attempts, "attempt"), r.MinAttempts, cause))
+			len(short), format.Count(r.GaveUp, r.who), r.Proxy, format.Count(short[0].MostAttempts(), "attempt"), r.MinAttempts, cause))
 	// A tenth is let off, for the calls that fall across the ends of the phase.
 	case len(r.Unattributed) > 0 && !openIn(facts.Always) && requests >= facts.MinSample && calls*10 < r.MinAttempts*requests*9:
 		return fail("%s gave up after %s to %s, %s each, and should make at least %d attempts. %s", format.Count(requests, "request"),
@@ -123,7 +146,7 @@ func (r *retryEvidence) atLeast() finding {
 		return r.neverRanOut()
 	}
 	r.cite(r.Longest)
-	return pass("Requests made up to %s on %s, and none gave up after fewer than %d.", format.Count(r.Longest.Attempts, "attempt"), r.Proxy, r.MinAttempts)
+	return pass("A %s made up to %s on %s, and none gave up after fewer than %d.", r.who, format.Count(r.Longest.Attempts, "attempt"), r.Proxy, r.MinAttempts)
 }
 
 // allFailed counts the calls of the window, and the requests that called and were answered within it. It gives no
@@ -145,7 +168,7 @@ func (r *retryEvidence) allFailed(b *facts.Breaker) (calls, requests int) {
 }
 
 // amplification is about the load, so no serial run can settle it.
-func (r *retryEvidence) amplification(calls, replays int) finding {
+func (r *retryEvidence) amplification(calls callTally) finding {
 	ev, chosen := r.ev, r.chosen.And(r.Callers)
 	usual, requests := r.Usage(ev.Baseline, chosen), ev.CountInFlight(ev.window, chosen)
 	// A call or two fall across the ends of the baseline.
@@ -153,14 +176,16 @@ func (r *retryEvidence) amplification(calls, replays int) finding {
 	if whole := math.Round(each); whole > 0 && math.Abs(each-whole)*float64(usual.Requests) <= 2*whole {
 		each = whole
 	}
-	ratio, withReplays := facts.Ratio(calls, requests)/each, facts.Ratio(calls+replays, requests)/each
+	ratio, atMost := facts.Ratio(calls.attempts, requests)/each, facts.Ratio(calls.attempts+calls.inDoubt, requests)/each
 	mixed := r.SharedBeyond(r.chosen) && len(r.Unattributed) > 0
-	if !mixed {
+	if !mixed && r.who == byRequest {
 		ev.measureRatio("amplification", ratio)
 	}
 	switch {
 	case r.MaxAmplification == 0:
 		return finding{}
+	case r.who == byJob:
+		return inconclusive("No request made the calls to %s that failed, so there are no calls per request to compare. Use max_attempts or backoff.", r.Proxy)
 	case mixed:
 		return inconclusive("%s %s", r.unknownCallers().message, forwardIDs)
 	case usual.Calling < facts.MinCallers:
@@ -177,8 +202,10 @@ func (r *retryEvidence) amplification(calls, replays int) finding {
 		return ev.provisional(fail("%s, and should make at most %s times. A retry budget or a breaker would keep the load down.", seen, format.Number(r.MaxAmplification)))
 	case ratio > limit:
 		return inconclusive("%s, but not every request calls, so that may be chance. Lengthen the baseline and the phase.", seen)
-	case withReplays > limit:
-		return inconclusive("%s, or %s times with those that may be the HTTP client's own replays. Use an error fault, which no client replays.", seen, format.Number(withReplays))
+	case atMost > limit && calls.replays > 0:
+		return inconclusive("%s, or %s times with those that may be the HTTP client's own replays. Use an error fault, which no client replays.", seen, format.Number(atMost))
+	case atMost > limit:
+		return inconclusive("%s, or %s times with those that failed before asking for any work. %s", seen, format.Number(atMost), aimAtWork)
 	case len(ended)*2 < requests:
 		return inconclusive("%s, but only %d of %d ended within the phase, so most retries may have been yet to come. Lengthen the phase.", seen, len(ended), requests)
 	}

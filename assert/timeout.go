@@ -101,5 +101,5 @@ func (ev *evaluation) stallQuery(c Calls, within time.Duration) facts.StallQuery
 func (ev *evaluation) stallsUnseen(d *facts.Dependency) bool {
 	swallowed := slices.ContainsFunc(ev.FaultsOf(ev.phase.Name, d.Name), func(f facts.Fault) bool { return f.Does.Has(facts.Hides | facts.Hangs) })
 	paused := slices.ContainsFunc(ev.ActionsOf(ev.phase.Name), func(a history.Action) bool { return a.Kind == "pause" })
-	return ev.Used(d.Name) && !d.Inbound && (swallowed || paused && d.Opaque)
+	return ev.Used(d.Name) && !d.Inbound && (swallowed && !d.SeesConnects || paused && d.Opaque)
 }

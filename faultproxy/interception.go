@@ -40,9 +40,9 @@ func (p *Proxy) OnLookup(counted bool, gone func() bool) (failure Lookup, addres
 }
 
 // OnConnect tells whether to refuse an attempt to connect, or else to let it go to the proxy's port. address is a
-// number from [Proxy.OnLookup], or negative if the caller looked nothing up. An attempt that a fault stops is
-// reported as a call.
-func (p *Proxy) OnConnect(address int, gone func() bool) (refused bool) {
+// number from [Proxy.OnLookup], or negative if the caller looked nothing up. If counted, an attempt that a fault
+// stops is reported as a call.
+func (p *Proxy) OnConnect(address int, counted bool, gone func() bool) (refused bool) {
 	set, attempt := p.faults.Load(), Statement{Shape: "connect", Role: "connect"}
 	var refusal *activeFault
 	if i := slices.IndexFunc(set.faults, func(f *activeFault) bool { return f.Refuse }); i >= 0 {
@@ -53,9 +53,11 @@ func (p *Proxy) OnConnect(address int, gone func() bool) (refused bool) {
 		refusal = p.moves[address]
 	}
 	p.mu.Unlock()
-	if refusal != nil {
+	switch blackhole := set.blackhole(); {
+	case !counted:
+	case refusal != nil:
 		p.beginAttempt(refusal, attempt).end(dropped(Reset))
-	} else if blackhole := set.blackhole(); blackhole != nil {
+	case blackhole != nil:
 		p.holdAttempt(p.beginAttempt(blackhole, attempt), blackhole, blackholeEffect.key, gone)
 	}
 	return refusal != nil

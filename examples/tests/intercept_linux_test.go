@@ -33,6 +33,21 @@ func TestInterceptsEachRuntime(t *testing.T) {
 	}
 }
 
+func TestAttemptsToConnectAreJudged(t *testing.T) {
+	static := e2e.Build(t, "examples/tests/"+intercepted+"/static")
+	t.Parallel()
+	for name, test := range map[string]e2e.Case{
+		"as is":           {Vars: map[string]string{}},
+		"stricter limits": {Vars: map[string]string{"max_attempts": "1", "within": "500ms"}, Want: verdicts{"retries": e2e.Fail, "timeout_fires": e2e.Fail}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test.File, test.Vars["command"] = intercepted+"/attempts.yaml", static
+			e2e.Run(t, test)
+		})
+	}
+}
+
 func TestStaleDNS(t *testing.T) {
 	t.Parallel()
 	e2e.Require(t, "nginx")

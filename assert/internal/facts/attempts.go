@@ -9,11 +9,11 @@ import (
 
 // Series is the attempts of one request at one thing.
 type Series struct {
-	// Request is nil in a run without traffic, where attempts are known by their content.
+	// Request is nil for work in the background, whose attempts are known by their content.
 	Request *Request
 	// Life is that of the request, or else the time from the first call to the end of the last.
 	Life Span
-	// Calls include replays, which Attempts leaves out.
+	// Calls include those that only may be attempts, such as replays and failed logins. Attempts leaves them out.
 	Calls    []*Call
 	Attempts int
 	// Complete means that it came to its end under the phase's conditions, and can have had no other attempt.
@@ -32,6 +32,9 @@ func (s Series) Replays() (n int) {
 	return n
 }
 
+// MostAttempts is how many attempts it can have had, replays aside.
+func (s Series) MostAttempts() int { return len(s.Calls) - s.Replays() }
+
 // Disturbed is that of its request; see [Request.Disturbed].
 func (s Series) Disturbed() time.Duration {
 	if s.Request == nil {
@@ -47,10 +50,14 @@ type Attempts struct {
 	// Longest has the most attempts, and GaveUp counts the series that ran out of them.
 	Longest Series
 	GaveUp  int
+	// MostAttempts is the highest of any series.
+	MostAttempts int
 	// Unattributed are the starts of the calls whose request is not known.
 	Unattributed Moments
 	// Unawaited counts the calls that no request waited for.
 	Unawaited int
+	// Indistinct is a failed call in the background whose repeats cannot be told from new work, or nil.
+	Indistinct *Call
 }
 
 // seriesKey is equal for the calls of one series.
@@ -65,12 +72,16 @@ func (k seriesKey) compare(o seriesKey) int {
 
 // Attempts follows the chosen requests of the window. conditionsEnd is when the conditions of their phase ended.
 func (d *Dependency) Attempts(window Span, chosen TrafficSet, conditionsEnd Time) *Attempts {
-	a := &Attempts{Dependency: d}
 	if len(d.Requests) == 0 {
-		a.groupByContent(window, conditionsEnd)
-	} else {
-		a.groupByRequest(window, chosen, conditionsEnd)
+		return d.BackgroundAttempts(window, conditionsEnd)
 	}
+	a := &Attempts{Dependency: d}
+	a.groupByRequest(window, chosen, conditionsEnd)
+	a.count()
+	return a
+}
+
+func (a *Attempts) count() {
 	for i := range a.Series {
 		series := &a.Series[i]
 		series.GaveUp = series.Complete
@@ -78,31 +89,40 @@ func (d *Dependency) Attempts(window Span, chosen TrafficSet, conditionsEnd Time
 			if call.Attempt() {
 				series.Attempts++
 			}
-			if call.Succeeded && (series.Request == nil || call.From > series.Life.To || d.InTime(call, series.Request)) {
+			if call.Succeeded && (series.Request == nil || call.From > series.Life.To || a.InTime(call, series.Request)) {
 				series.GaveUp = false
 			}
 		}
 		if series.GaveUp {
 			a.GaveUp++
 		}
-		if series.Attempts > a.Longest.Attempts {
+		if series.Attempts > a.Longest.Attempts || a.Longest.Calls == nil {
 			a.Longest = *series
 		}
+		a.MostAttempts = max(a.MostAttempts, series.MostAttempts())
 	}
-	return a
+}
+
+// member is a call, and the series that it belongs to.
+type member struct {
+	seriesKey
+	call *Call
 }
 
 func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd Time) {
-	type member struct {
-		seriesKey
-		call *Call
-	}
 	ownerOf, habits := a.Owners(Span{window.From, conditionsEnd}), a.routeHabits()
+	troubled, preliminaries := map[*Route]bool{}, false
+	for call := range a.CausedBy(Since(window.From), chosen) {
+		troubled[call.Route] = troubled[call.Route] || call.Troubled
+		preliminaries = preliminaries || call.Preliminary()
+	}
 	var members []member
 	for call := range a.CausedBy(Since(window.From), chosen) {
 		owner, habit := ownerOf(call), habits[call.Route]
 		switch {
-		case call.upkeep():
+		case call.upkeep() && call.Succeeded:
+		case !troubled[call.Route] && !preliminaries:
+			// What never failed was not retried, however often a request asks for it.
 		case owner == nil || habit.repeats:
 			if call.From < conditionsEnd {
 				a.Unattributed = append(a.Unattributed, call.From)
@@ -119,6 +139,9 @@ func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd 
 			members = append(members, member{key, call})
 		}
 	}
+	if preliminaries {
+		joinPreliminaries(members)
+	}
 	slices.SortStableFunc(members, func(x, y member) int { return x.compare(y.seriesKey) })
 	calls, first := make([]*Call, len(members)), 0
 	for i, m := range members {
@@ -133,32 +156,26 @@ func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd 
 	}
 }
 
-// groupByContent takes a call for a retry if the same one has just failed. Only success is sure to end a series,
-// unless the target goes on to other work for longer than it ever paused.
-func (a *Attempts) groupByContent(window Span, conditionsEnd Time) {
-	failing := map[uint64]int{}
-	var longestPause time.Duration
-	calls := a.Begun(Span{window.From, conditionsEnd})
-	for _, call := range calls {
-		i, retry := failing[call.Content]
-		switch {
-		case call.upkeep(), !retry && !window.Has(call.From):
-			continue
-		case retry:
-			longestPause = max(longestPause, call.From-a.Series[i].Life.To)
+// joinPreliminaries moves each failed connect or login into the series of the work that it was for: the work of its
+// request that had just failed, or else the next. members are in the order of time.
+func joinPreliminaries(members []member) {
+	const noWorkSeen = -1
+	latestWork, waiting := map[int]member{}, map[int][]*member{}
+	for i := range members {
+		m := &members[i]
+		switch latest := latestWork[m.request]; {
+		case !m.call.Preliminary():
+			for _, preliminary := range waiting[m.request] {
+				preliminary.seriesKey = m.seriesKey
+			}
+			delete(waiting, m.request)
+			latestWork[m.request] = *m
+		case latest.call != nil && !latest.call.Succeeded:
+			m.seriesKey = latest.seriesKey
 		default:
-			i, a.Series = len(a.Series), append(a.Series, Series{Life: call.Span})
+			m.seriesKey = seriesKey{request: m.request, route: noWorkSeen}
+			waiting[m.request] = append(waiting[m.request], m)
 		}
-		series := &a.Series[i]
-		series.Calls, series.Life.To, series.Complete = append(series.Calls, call), call.To, call.Succeeded
-		failing[call.Content] = i
-		if call.Succeeded {
-			delete(failing, call.Content)
-		}
-	}
-	for _, i := range failing {
-		// Backoff seldom more than doubles, so three times the longest pause leaves room for the next.
-		a.Series[i].Complete = calls[len(calls)-1].From > a.Series[i].Life.To+3*longestPause+ReactionTime
 	}
 }
 
@@ -176,7 +193,7 @@ func (r *Run) Pauses(series Series) iter.Seq[Pause] {
 	return func(yield func(Pause) bool) {
 		for i := 1; i < len(series.Calls); i++ {
 			before, retry := series.Calls[i-1], series.Calls[i]
-			if retry.Replay {
+			if !retry.Attempt() {
 				continue
 			}
 			pause := Pause{Span: Span{before.From, retry.From}, Retry: retry, Asked: before.RetryAfter()}

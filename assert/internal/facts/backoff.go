@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -47,7 +48,11 @@ func (a *Attempts) Backoff() Backoff {
 	for _, series := range a.Series {
 		stalled := a.RunnerStalled(series.Life)
 		b.Disturbed += stalled
-		if series.Complete && stalled == 0 && series.Attempts > 1 {
+		switch {
+		case series.Attempts < 2:
+		case series.Request == nil:
+			b.add(a.undisturbedPauses(series))
+		case series.Complete && stalled == 0:
 			leads = append(leads, series.Calls[0].From-series.Life.From)
 			b.add(slices.Collect(a.Pauses(series)))
 		}
@@ -57,6 +62,18 @@ func (a *Attempts) Backoff() Backoff {
 	}
 	b.noise = Sorted(leads).spread(0.2)
 	return b
+}
+
+// undisturbedPauses is for work in the background, which may be tried for as long as the fault lasts. It stops at the
+// first pause of which the runner lost over a tenth, which is too much to tell whether it grew.
+func (a *Attempts) undisturbedPauses(series Series) (pauses []Pause) {
+	for pause := range a.Pauses(series) {
+		if a.RunnerStalled(pause.Span) > pause.Length()/10 {
+			break
+		}
+		pauses = append(pauses, pause)
+	}
+	return pauses
 }
 
 func (b *Backoff) add(pauses []Pause) {
@@ -83,7 +100,29 @@ func (b *Backoff) add(pauses []Pause) {
 func grew(first, last time.Duration) bool { return last >= first*5/4 && last >= first+timerGrain }
 
 // Grows tells whether last pauses are longer than first ones, beyond what jitter could do by chance.
-func (b Backoff) Grows() Shown {
+func (b Backoff) Grows() Shown { return cmp.Or(b.growsAcrossSeries(), b.growsStepByStep()) }
+
+// growsStepByStep decides on a few long series, such as one job that is tried without end.
+func (b Backoff) growsStepByStep() Shown {
+	// Random pauses each grow by a quarter four times in a row about once in 1,000.
+	const steps = 4
+	if len(b.ByRetry) <= steps {
+		return Unclear
+	}
+	first, growing := b.ByRetry[0].Median(), true
+	for i := range steps {
+		growing = growing && grew(b.ByRetry[i].Median(), b.ByRetry[i+1].Median())
+	}
+	switch {
+	case growing:
+		return Yes
+	case !slices.ContainsFunc(b.ByRetry, func(d Durations) bool { return grew(first, d.Max()) || grew(d.Min(), first) }):
+		return No
+	}
+	return Unclear
+}
+
+func (b Backoff) growsAcrossSeries() Shown {
 	n := len(b.gains)
 	if n < 2 {
 		return Unclear

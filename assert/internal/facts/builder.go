@@ -124,7 +124,7 @@ func (b *Builder) newRun(h *history.History, faults []Fault, span Span) *Run {
 	}
 	for _, calls := range r.byProxy {
 		sortBy(calls, (*Wire).start)
-		readSessions(calls)
+		r.readSessions(calls)
 	}
 	r.addFaults(faults, span)
 	return r

@@ -23,7 +23,7 @@ func (d *Dependency) Deliveries() Deliveries {
 	}
 	// Where ids travel in writes, a read that names one only looks it up.
 	written := make(TrafficSet, len(d.Traffic))
-	carriers := d.filter(Always, func(c *Call) bool { return !c.TracedOnly })
+	carriers := d.filter(Always, func(c *Call) bool { return !c.TracedOnly && !c.upkeep() })
 	for call := range carriers {
 		for request := range d.Named(call.Wire) {
 			found.Carried[request.Traffic.Index] = true
@@ -31,14 +31,14 @@ func (d *Dependency) Deliveries() Deliveries {
 		}
 	}
 	for call := range carriers {
-		reads := call.Role() == history.Read
+		reads, last := call.Role() == history.Read, call.finalStep()
 		for request := range d.Named(call.Wire) {
 			switch {
-			case call.UpstreamStatus/100 != 2, reads && written.Has(request), !reads && call.Effect == NoEffect:
-			case d.abandoned(call, request):
+			case last.UpstreamStatus/100 != 2, reads && written.Has(request), !reads && call.Effect == NoEffect:
+			case d.abandoned(last, request):
 				found.abandoned[request.Index] = true
 			default:
-				found.at[request.Index] = min(found.at[request.Index], call.From)
+				found.at[request.Index] = min(found.at[request.Index], last.From)
 			}
 		}
 	}
@@ -47,9 +47,9 @@ func (d *Dependency) Deliveries() Deliveries {
 
 // abandoned reports whether a fault held a call until the target had ceased to count on it. A delayed call from the
 // target's queue, made after the request was answered, is taken to be awaited.
-func (d *Dependency) abandoned(call *Call, request *Request) bool {
+func (d *Dependency) abandoned(call *Wire, request *Request) bool {
 	fromQueue := call.From > request.End && call.Ending == Completed && !call.HitBy.Has(Hangs)
-	return len(call.Holds()) > 0 && !d.InTime(call, request) && !fromQueue
+	return len(call.Holds()) > 0 && !d.inTime(call, request) && !fromQueue
 }
 
 // At is when a request's id arrived, or Never.

@@ -17,6 +17,8 @@ type Selection struct {
 	// EachStatement makes a call of every statement to a database. Otherwise a whole try at a transaction is one call,
 	// which is chosen if any of its statements is.
 	EachStatement bool
+	// WithCommitted also chooses each write whose commit the filter accepts.
+	WithCommitted bool
 }
 
 // Filter chooses calls by what they ask for. Filters with one Key choose alike; the zero Filter chooses all.
@@ -27,8 +29,8 @@ type Filter struct {
 }
 
 type selectionKey struct {
-	proxy, replica, filter string
-	eachStatement          bool
+	proxy, replica, filter       string
+	eachStatement, withCommitted bool
 }
 
 // Dependency is the chosen calls through one proxy, and what is known of who made them.
@@ -49,6 +51,8 @@ type Dependency struct {
 	Lead time.Duration
 	// HeadersLost means that the headers of some calls were not kept.
 	HeadersLost bool
+	// SeesConnects means that attempts to connect are among the calls, as they are for an intercepted service.
+	SeesConnects bool
 
 	routes []*Route
 	// called marks, by Index, the requests that made a call or, where calls name nobody, may have.
@@ -70,20 +74,23 @@ type Call struct {
 	// Replay means that it may be a client library's own repeat of a call that was cut on a reused connection.
 	// A target that retries at once looks the same.
 	Replay bool
+
+	// ambiguous marks an attempt to connect that may be for another of its request's calls than the one before.
+	ambiguous bool
 }
 
 // Attempt reports whether the target itself is sure to have asked for some work by it.
-func (c *Call) Attempt() bool { return !c.Replay && !c.upkeep() }
+func (c *Call) Attempt() bool { return !c.Replay && !c.upkeep() && !c.ambiguous }
 
 // Dependency returns the chosen calls. Equal selections share one result: do not change it.
 func (r *Run) Dependency(s Selection) *Dependency {
 	calls := r.byProxy[s.Proxy]
-	hasStatements := len(calls) > 0 && calls[0].session != nil
-	key := selectionKey{s.Proxy, s.Replica, s.Filter.Key, s.EachStatement && hasStatements}
+	hasStatements := slices.ContainsFunc(calls, (*Wire).hasSession)
+	key := selectionKey{s.Proxy, s.Replica, s.Filter.Key, s.EachStatement && hasStatements, s.WithCommitted && s.Filter.Key != ""}
 	if known := r.dependencies[key]; known != nil {
 		return known
 	}
-	if !s.EachStatement {
+	if hasStatements && !s.EachStatement {
 		calls = r.tries(calls)
 	}
 	proxy := r.ProxyNamed(s.Proxy)
@@ -96,6 +103,7 @@ func (r *Run) Dependency(s Selection) *Dependency {
 	d.findCallers()
 	d.attribute(Always, d.Callers)
 	d.findReplays()
+	d.findAmbiguousConnects()
 	r.dependencies[key] = d
 	return d
 }
@@ -122,7 +130,10 @@ func (d *Dependency) choose(wires []*Wire, s Selection) {
 			continue
 		}
 		d.HeadersLost = d.HeadersLost || w.HeaderLost
-		if matches(w) || slices.ContainsFunc(w.statements(), matches) {
+		// A failed login may be all that shows of a call that would have matched.
+		inPlaceOfMatch := !s.EachStatement && w.failedUpkeep()
+		if matches(w) || slices.ContainsFunc(w.Statements(), matches) || s.WithCommitted && matches(w.finalStep()) || inPlaceOfMatch {
+			d.SeesConnects = d.SeesConnects || w.Role() == history.Connect
 			calls = append(calls, Call{Wire: w, Route: routeOf(w.Head)})
 		}
 	}
@@ -212,7 +223,7 @@ func (d *Dependency) SharedBeyond(chosen TrafficSet) bool {
 // HiddenBy returns a fault that kept calls from being seen at some time in the span, or nil.
 func (d *Dependency) HiddenBy(s Span) *Fault {
 	for i := range d.Faults {
-		if fault := &d.Faults[i]; fault.Does.Has(Hides) && fault.Proxy == d.Name && fault.During.Overlaps(s) {
+		if fault := &d.Faults[i]; fault.Does.Has(Hides) && !d.SeesConnects && fault.Proxy == d.Name && fault.During.Overlaps(s) {
 			return fault
 		}
 	}

@@ -25,6 +25,8 @@ const (
 	Hides
 	// Graceful does the call itself no harm.
 	Graceful
+	// Moves gives a name a new address, and leaves the old one dead.
+	Moves
 )
 
 // effectsByKey has a line for each scenario key of a fault that bears on a verdict.
@@ -34,6 +36,7 @@ var effectsByKey = map[string]Effects{
 	"hang":        Hangs | Denies,
 	"tls":         Hangs,
 	"dns":         Denies,
+	"dns_moved":   Moves,
 	"dns_timeout": Hangs | Denies,
 	"blackhole":   Hangs | Denies | Hides,
 	"refuse":      Denies | Hides,
@@ -112,4 +115,11 @@ func (r *Run) FaultsOf(phase, proxy string) []Fault {
 func (r *Run) Used(proxy string) bool {
 	calls := r.byProxy[proxy]
 	return len(calls) > 0 && calls[0].From < r.FirstDisturbance() || r.load != nil && r.load.Used(proxy)
+}
+
+// ConnectedToOldAddress reports whether a request seems to have tried the address that a name had before it moved.
+func (d *Dependency) ConnectedToOldAddress(request *Request) bool {
+	return slices.ContainsFunc(d.Begun(request.Life()), func(c *Call) bool {
+		return c.Role() == history.Connect && c.HitBy.Has(Moves) && (c.Request == request || !c.Attribution.Certain())
+	})
 }

@@ -16,6 +16,8 @@ type Route struct {
 	Background bool
 
 	index int
+	// hasHeaders means that its calls carry the id of a request either always or never.
+	hasHeaders bool
 }
 
 // Background reports whether it is one of the calls that no request causes, such as a health check.
@@ -26,7 +28,7 @@ func (d *Dependency) routeFinder() func(*history.Head) *Route {
 	return func(head *history.Head) *Route {
 		name := head.Operation()
 		if byName[name] == nil {
-			byName[name] = &Route{Name: name, index: len(d.routes)}
+			byName[name] = &Route{Name: name, index: len(d.routes), hasHeaders: head.Method != ""}
 			d.routes = append(d.routes, byName[name])
 		}
 		return byName[name]
@@ -69,7 +71,7 @@ func (d *Dependency) findBackground() {
 			count = inRun[i]
 		}
 		// Where every request carries an id and the target passes it on, a call without one is somebody else's.
-		othersCall := seen && onlySource && count.named > 0 && count.nameless > 0
+		othersCall := seen && onlySource && route.hasHeaders && count.named > 0 && count.nameless > 0
 		route.Background = othersCall || polled[route] || count.idle > 0 && count.idle*2 >= count.nameless
 		// One call in fifty is let off, since a request's end may be noted before the start of its last call.
 		d.noisy = d.noisy || seen && !route.Background && count.idle*50 > count.nameless
@@ -177,5 +179,15 @@ func (d *Dependency) findReplays() {
 		if len(ends) == 0 {
 			delete(cut, key)
 		}
+	}
+}
+
+// findAmbiguousConnects marks the attempts to connect, where a healthy request makes several calls.
+func (d *Dependency) findAmbiguousConnects() {
+	if !d.SeesConnects || d.Usage(d.Baseline, d.Callers).FanOut() == 1 {
+		return
+	}
+	for _, call := range d.Calls {
+		call.ambiguous = call.Role() == history.Connect
 	}
 }

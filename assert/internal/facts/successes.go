@@ -6,6 +6,8 @@ import "sort"
 type Successes struct {
 	// own marks, by Index, the requests that are certain to have had a successful call.
 	own []bool
+	// unmet has, for such a request, the routes on which its last call failed.
+	unmet map[*Request]map[*Route]bool
 	// unattributed are the other successful calls, from their start to when their answer was on its way.
 	unattributed []Span
 	// free[i] leads to the first of unattributed[i:] that no request has claimed.
@@ -14,9 +16,12 @@ type Successes struct {
 
 // Successes looks at the successful calls that began in the span.
 func (d *Dependency) Successes(s Span) *Successes {
-	found := &Successes{own: make([]bool, len(d.byID))}
+	found := &Successes{own: make([]bool, len(d.byID)), unmet: map[*Request]map[*Route]bool{}}
 	requests := d.InFlight(Until(s.To), d.Callers, nil)
 	for call := range d.MadeFor(s, d.Select()) {
+		if call.Attribution.Certain() && call.From <= call.Request.End {
+			found.noteLast(call, d.InTime(call, call.Request))
+		}
 		switch {
 		case !call.Succeeded || call.upkeep():
 		case call.Attribution == ByID:
@@ -25,8 +30,8 @@ func (d *Dependency) Successes(s Span) *Successes {
 			}
 		case call.Attribution == OnlyInFlight:
 			found.own[call.Request.Index] = found.own[call.Request.Index] || d.InTime(call, call.Request)
-		case d.answerReady(call) <= requests.LastEnd(call.From):
-			found.unattributed = append(found.unattributed, Span{call.From, d.answerReady(call)})
+		case d.answerReady(call.Wire) <= requests.LastEnd(call.From):
+			found.unattributed = append(found.unattributed, Span{call.From, d.answerReady(call.Wire)})
 			found.free = append(found.free, len(found.free))
 		}
 	}
@@ -34,8 +39,26 @@ func (d *Dependency) Successes(s Span) *Successes {
 	return found
 }
 
+// noteLast is given each request's calls in order.
+func (s *Successes) noteLast(call *Call, succeeded bool) {
+	unmet := s.unmet[call.Request]
+	switch {
+	case succeeded && !call.upkeep():
+		delete(unmet, call.Route)
+		delete(unmet, nil)
+	case succeeded:
+	case unmet == nil:
+		s.unmet[call.Request] = map[*Route]bool{}
+		s.noteLast(call, false)
+	case call.Preliminary():
+		unmet[nil] = true // any work that follows makes up for it
+	default:
+		unmet[call.Route] = true
+	}
+}
+
 // answerReady is the earliest that a call's answer can have been on its way.
-func (d *Dependency) answerReady(call *Call) Time {
+func (d *Dependency) answerReady(call *Wire) Time {
 	// The end of a call may be noted after that of its request, but the end of a hold never is.
 	if holds := call.Holds(); len(holds) > 0 {
 		return holds[len(holds)-1].End
@@ -47,12 +70,19 @@ func (d *Dependency) answerReady(call *Call) Time {
 }
 
 // InTime reports whether a call succeeded while a request could still have been waiting for it.
-func (d *Dependency) InTime(call *Call, request *Request) bool {
+func (d *Dependency) InTime(call *Call, request *Request) bool { return d.inTime(call.Wire, request) }
+
+func (d *Dependency) inTime(call *Wire, request *Request) bool {
 	return call.Succeeded && d.answerReady(call) <= request.End
 }
 
 // Own reports whether a request is certain to have had a successful call.
 func (s *Successes) Own(request *Request) bool { return s.own[request.Index] }
+
+// Partial reports whether a request had a successful call, but also asked for something that it never got.
+func (s *Successes) Partial(request *Request) bool {
+	return s.Own(request) && len(s.unmet[request]) > 0
+}
 
 // Claim gives a request a successful call that fits into its life and that no other has claimed, if there is one.
 // The most requests get one if they claim in the order of their end.

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
@@ -17,6 +18,8 @@ type session struct {
 	inDoubt bool
 	// earlier are the statements of its transaction that came before it. For a whole try, they are all of them.
 	earlier []*Wire
+	// commit is the statement that ended its transaction with a commit, or tried to.
+	commit *Wire
 }
 
 type transactionKey struct {
@@ -31,12 +34,16 @@ func (w *Wire) transactionKey() transactionKey {
 
 func (w *Wire) inTransaction() bool { return w.session != nil && w.session.transaction != 0 }
 
+func (w *Wire) sameTransaction(other *Wire) bool {
+	return w.inTransaction() && other.inTransaction() && w.transactionKey() == other.transactionKey()
+}
+
 // batchWindow is how soon the commands of a pipeline follow each other. They are written at once, so only the
 // proxy's reading parts them.
 const batchWindow = 2 * time.Millisecond
 
 // readSessions links the statements of each transaction, and works out which of their writes lasted.
-func readSessions(calls []*Wire) {
+func (r *Run) readSessions(calls []*Wire) {
 	transactions, latest := map[transactionKey][]*Wire{}, map[transactionKey]*Wire{}
 	for _, w := range calls {
 		if w.session == nil {
@@ -55,70 +62,80 @@ func readSessions(calls []*Wire) {
 		}
 	}
 	for _, statements := range transactions {
-		settleTransaction(statements)
+		undoToSavepoints(statements)
+		settleWrites(statements)
+		r.shareRequest(statements)
 	}
 }
 
-func settleTransaction(statements []*Wire) {
-	committed, troubled := commitEffect(statements), slices.ContainsFunc(statements, func(w *Wire) bool { return w.Troubled })
-	for _, w := range statements {
-		w.session.inDoubt = troubled
-		writes := w.Role() == history.Write || w.Role() == history.IdempotentWrite
-		if writes && committed != Applied && w.Effect != NoEffect {
-			w.Effect = committed
-		}
-	}
-}
-
-// tries makes one call of each try at a transaction. It leaves out logins and housekeeping that went well, and
-// calls that wait by design, since they show nothing of how the target treats its dependency.
-func (r *Run) tries(calls []*Wire) []*Wire {
-	if !slices.ContainsFunc(calls, func(w *Wire) bool { return w.session != nil }) {
-		return calls
-	}
-	var all []*Wire
-	open, requests := map[transactionKey]*Wire{}, r.InFlight(Always, r.Direct(), nil)
-	for _, w := range calls {
-		if !w.inTransaction() {
-			all = append(all, w)
+// undoToSavepoints takes the effect from the writes that a ROLLBACK TO undid.
+func undoToSavepoints(statements []*Wire) {
+	savepoints := map[string]int{}
+	for i, w := range statements {
+		if w.Statement.Command != "SAVEPOINT" && w.Statement.Command != "ROLLBACK" {
 			continue
 		}
-		try := open[w.transactionKey()]
-		// A connection that never commits reads for one request after another in the same transaction.
-		if try == nil || w.Role() == history.Read && requests.LastEnd(try.From) < w.From {
-			try = new(*w)
-			try.session = &session{conn: w.session.conn, batched: w.session.batched}
-			open[w.transactionKey()], all = try, append(all, try)
+		shape := strings.TrimRight(w.Statement.Shape, "; ")
+		name := strings.ToLower(shape[strings.LastIndexByte(shape, ' ')+1:])
+		since, known := savepoints[name]
+		if w.Statement.Command == "ROLLBACK" && !known {
+			continue
 		}
-		try.include(w)
+		if w.Statement.Command == "ROLLBACK" {
+			for _, undone := range statements[since:i] {
+				undone.Effect = NoEffect
+			}
+		}
+		savepoints[name] = i
 	}
-	return slices.DeleteFunc(all, func(w *Wire) bool { return !w.Troubled && (w.upkeep() || w.Role() == history.Wait) })
 }
 
-// include adds a statement to a try, which is known by its first piece of work, and ends as its first failure did.
-func (w *Wire) include(statement *Wire) {
-	w.session.earlier = append(w.session.earlier, statement)
-	if w.upkeep() && !statement.upkeep() {
-		w.Head, w.Content, w.Index = statement.Head, statement.Content, statement.Index
+// settleWrites lets the writes of a transaction last only as surely as its commit did.
+func settleWrites(statements []*Wire) {
+	commit, troubled := commitAmong(statements), slices.ContainsFunc(statements, func(w *Wire) bool { return w.Troubled })
+	for _, w := range statements {
+		w.session.inDoubt, w.session.commit = troubled, commit
+		switch {
+		case !w.writes() || w.Effect == NoEffect:
+		case commit == nil:
+			w.Effect = NoEffect
+		case commit.Effect != Applied:
+			w.Effect = commit.Effect
+		}
 	}
-	if w.named == 0 {
-		w.named, w.alsoNamed, w.TracedOnly = statement.named, statement.alsoNamed, statement.TracedOnly
-	}
-	if w.Succeeded {
-		w.Ending, w.Status, w.UpstreamStatus = statement.Ending, statement.Status, statement.UpstreamStatus
-	}
-	if statement.trouble != nil {
-		w.trouble = statement.trouble
-	}
-	w.To = max(w.To, statement.To)
-	w.Hit, w.HitBy = w.Hit || statement.Hit, w.HitBy|statement.HitBy
-	w.Succeeded, w.Troubled = w.Succeeded && statement.Succeeded, w.Troubled || statement.Troubled
 }
 
-// statements returns those of a whole try, or else nil.
-func (w *Wire) statements() []*Wire {
-	if w.session == nil || w.inTransaction() {
-		return nil
+// commitAmong returns the commit that was applied, or else the last one that was tried, or nil.
+func commitAmong(statements []*Wire) (commit *Wire) {
+	for _, w := range statements {
+		if w.Role() == history.Commit && (commit == nil || commit.Effect != Applied) {
+			commit = w
+		}
 	}
-	return w.session.earlier
+	return commit
+}
+
+// shareRequest puts a transaction's statements down to the one request that some of them name, while that is in flight.
+func (r *Run) shareRequest(statements []*Wire) {
+	var named int32
+	for _, w := range statements {
+		if w.alsoNamed != nil || w.named != 0 && named != 0 && w.named != named {
+			return
+		}
+		named = max(named, w.named)
+	}
+	request := r.requestWithID(int(named))
+	for _, w := range statements {
+		if request != nil && w.named == 0 && request.Life().Has(w.From) {
+			w.named, w.TracedOnly = named, true
+		}
+	}
+}
+
+// finalStep is the call that makes a write last: the commit of its transaction, or else the write itself.
+func (w *Wire) finalStep() *Wire {
+	if w.inTransaction() && w.session.commit != nil && w.writes() {
+		return w.session.commit
+	}
+	return w
 }

@@ -119,7 +119,7 @@ func (r *Run) settle(w *Wire, faults []Fault) {
 			}
 		}
 	}
-	opaque := r.ProxyNamed(w.Proxy).TCP || w.session != nil && w.Role() == history.Opaque
+	opaque := w.session == nil && r.ProxyNamed(w.Proxy).TCP || w.session != nil && w.Role() == history.Opaque
 	whole := w.Ending == Completed || !w.Hit && w.Ending != UpstreamFailed
 	w.Succeeded = whole && !w.HitBy.Has(Spoils) && (opaque || healthyStatus(w.Status))
 	switch {
@@ -192,3 +192,13 @@ func (w *Wire) InBody() bool {
 
 // upkeep reports whether it only opens or tends a session, and asks for nothing of its own.
 func (w *Wire) upkeep() bool { return w.Role() == history.Login || w.Role() == history.Housekeeping }
+
+// failedUpkeep reports whether it is upkeep that failed, and so may have kept the target from asking for its work.
+func (w *Wire) failedUpkeep() bool { return w.upkeep() && !w.Succeeded }
+
+// Preliminary reports whether it failed on the way to some work, and does not show which.
+func (w *Wire) Preliminary() bool { return w.Role() == history.Connect || w.failedUpkeep() }
+
+func (w *Wire) writes() bool { return w.Role() == history.Write || w.Role() == history.IdempotentWrite }
+
+func (w *Wire) hasSession() bool { return w.session != nil }

@@ -155,7 +155,7 @@ func (f *repeatFinder) original(call *Call) (first *Call, settled bool) {
 	if !f.distinct[call.Route] {
 		return first, owner != nil
 	}
-	if earlier := f.inDoubt[call.Content]; earlier != nil {
+	if earlier := f.inDoubt[call.Content]; earlier != nil && !earlier.sameTransaction(call.Wire) {
 		return earlier, true
 	}
 	if call.inDoubt() {
@@ -178,7 +178,7 @@ func (f *repeatFinder) amongOwn(request *Request, call *Call) *Call {
 			continue
 		}
 		onRoute++
-		if call.inTransaction() && earlier.transactionKey() == call.transactionKey() {
+		if earlier.sameTransaction(call.Wire) {
 			continue
 		}
 		if sameContent == nil && earlier.Content == call.Content {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/chaos/chaos/faultproxy"
@@ -89,18 +90,24 @@ func (p *Proxies) Connect(to Address, gone func() bool) Route {
 	}
 	for _, s := range p.stands {
 		if s.listen == to.IP {
-			return Route{Refused: s.proxy.OnConnect(-1, gone)}
+			return Route{Refused: s.proxy.OnConnect(-1, true, gone)}
 		}
 	}
 	for _, s := range p.stands {
 		if s.standsFor(to) {
-			return Route{To: s.listen, Refused: s.proxy.OnConnect(moves, gone)}
+			return Route{To: s.listen, Refused: s.proxy.OnConnect(moves, s.counts(to), gone)}
 		}
 	}
 	if moves >= 0 {
 		return p.connectBeside(to, gone)
 	}
 	return p.Others.Connect(to, gone)
+}
+
+// counts is true for one family of addresses only, since a client tries both of a name's within one attempt.
+func (s *stand) counts(to Address) bool {
+	isV4 := func(ip netip.Addr) bool { return ip.Unmap().Is4() }
+	return to.Socket != "" || isV4(to.IP.Addr()) == (len(s.fixed) == 0 || slices.ContainsFunc(s.fixed, isV4))
 }
 
 func (s *stand) standsFor(to Address) bool {
