@@ -11,7 +11,7 @@ import (
 	"github.com/chaos/chaos/assert/history"
 )
 
-// ReadHistory reads the one run in a --history file, as docs/history.md describes it. The requests lack their responses.
+// ReadHistory reads the one run in a --history file, as docs/history.md describes it. Responses have only their status.
 func ReadHistory(path string) (*history.History, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -31,7 +31,9 @@ func ReadHistory(path string) (*history.History, error) {
 		case line.Header != nil:
 			headers[line.Header.Number] = line.Header.Value
 		case line.Request != nil:
-			h.AllRequests().Put(line.Request.ID-1, line.Request.Request)
+			request := line.Request.Request
+			request.Response = &history.Response{Status: line.Request.Response.Status}
+			h.AllRequests().Put(request.ID-1, request)
 		case line.Call != nil:
 			call := line.Call.Call
 			call.Head = &line.Call.Head.Head
@@ -59,7 +61,7 @@ type historyLine struct {
 	}
 	Request *struct {
 		history.Request
-		Response struct{} `json:"response"`
+		Response struct{ Status int } `json:"response"`
 	}
 	Call *struct {
 		history.Call

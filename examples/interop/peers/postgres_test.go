@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os/exec"
 	"syscall"
 	"testing"
 
@@ -12,9 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/chaos/chaos/examples/internal/daemon"
-	"github.com/chaos/chaos/examples/internal/e2e"
 	"github.com/chaos/chaos/faultproxy"
-	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 func postgresURL(addr string) string { return "postgres://app@" + addr + "/postgres?sslmode=disable" }
@@ -27,14 +24,9 @@ func connectPostgres(t *testing.T, addr string) *pgx.Conn {
 	return conn
 }
 
-func TestPostgres(t *testing.T) {
+func TestPostgresOverRawTCP(t *testing.T) {
 	t.Parallel()
-	e2e.Require(t, "pg_isready")
-	addr, port := porttest.Reserve(t)
-	server := daemon.Start(t, exec.Command("sh", "../postgres/postgres.sh", port))
-	server.Await(func() error {
-		return exec.Command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "app", "-d", "postgres").Run()
-	})
+	addr := daemon.Postgres(t)
 	direct := connectPostgres(t, addr)
 	proxy := start(t, faultproxy.Config{Upstream: "tcp://" + addr})
 

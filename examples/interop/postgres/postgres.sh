@@ -19,6 +19,6 @@ initdb --pgdata=db --username=app --auth=trust --no-locale --no-sync >/dev/null
 printf 'host all,replication app samehost trust\nhost all all samehost md5\n' >db/pg_hba.conf
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=localhost \
   -keyout db/server.key -out db/server.crt 2>/dev/null
-postgres -D db -c ssl=on -h 127.0.0.1 -p "$1" -k '' -c fsync=off &
+postgres -D db -c ssl=on -h 127.0.0.1 -p "$1" -k '' -c fsync=off -c max_connections=200 &
 trap 'kill -INT $!; wait' INT TERM
 wait $!

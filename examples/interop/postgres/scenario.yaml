@@ -1,31 +1,10 @@
 # chaos run examples/interop/postgres/scenario.yaml
 # Add --var timeout=1h to see what a query without a time limit does.
 name: Stock page survives a PostgreSQL outage
+extends: _shop.yaml
 
 vars:
   timeout: 400ms
-
-services:
-  postgres:
-    command: [sh, postgres.sh, "${port.postgres}"]
-    ready: {command: [pg_isready, -h, 127.0.0.1, -p, "${port.postgres}", -U, app, -d, postgres]}
-    ready_timeout: 90s
-  stock:
-    command:
-      - go
-      - run
-      - .
-      - -listen=127.0.0.1:${port.stock}
-      - -database=postgres://app@${proxy.db.addr}/postgres?sslmode=disable
-      - -timeout=${var.timeout}
-    ready: http://127.0.0.1:${port.stock}/stock
-    ready_timeout: 3m # the first run compiles it
-
-proxies:
-  db:
-    upstream: tcp://127.0.0.1:${port.postgres}
-
-target: http://127.0.0.1:${port.stock}
 
 traffic:
   stock:
@@ -36,13 +15,7 @@ phases:
   - name: healthy
     for: 2s
     expect:
-      - responses: {status: 200, json: {stock: 12}}
-  - name: slow
-    for: 2s
-    faults:
-      - latency: 30ms
-    expect:
-      - responses: {status: 200, json: {stock: 12}}
+      - responses: {status: 200, json: {stock: 1000}}
   - name: frozen
     for: 3s
     faults:
@@ -50,8 +23,14 @@ phases:
     expect:
       - responses: {status: 200, max: 1s}
       - fallback_renders: {json: {stock: unknown}}
+  - name: restarting
+    for: 1s
+    faults:
+      - error: shutdown
+    expect:
+      - fallback_renders: {json: {stock: unknown}}
   - name: down
-    for: 2s
+    for: 1s
     faults:
       - refuse: true
     expect:
