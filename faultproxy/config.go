@@ -12,7 +12,7 @@ import (
 
 // Config describes a proxy. It needs exactly one of Upstream, Stub and Forward.
 type Config struct {
-	Upstream     string       `yaml:"upstream" doc:"Where calls go: an http://, https://, h2c://, tcp:// or tls:// URL."`
+	Upstream     string       `yaml:"upstream" doc:"Where calls go: an http://, https://, h2c://, postgres://, mysql://, redis://, tcp:// or tls:// URL."`
 	Stub         []Stub       `yaml:"stub" doc:"Answers given in place of an upstream; the first that matches is used."`
 	Forward      []string     `yaml:"forward" doc:"Act as the target's HTTP_PROXY and reach only these hosts (host or host:port, with * globs)."`
 	Socket       string       `yaml:"socket" doc:"The path of a Unix socket at which the upstream listens, in place of its host and port."`

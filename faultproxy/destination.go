@@ -31,7 +31,7 @@ func parseUpstream(text string) (destination, error) {
 		return destination{}, errors.New("upstream must not hold a user name or password; the target sends its own")
 	}
 	if err != nil || u.Hostname() == "" {
-		return destination{}, fmt.Errorf("upstream %q is not a URL such as http://127.0.0.1:8080 or tcp://127.0.0.1:5432", text)
+		return destination{}, fmt.Errorf("upstream %q is not a URL such as http://127.0.0.1:8080 or postgres://127.0.0.1:5432", text)
 	}
 	scheme, known := schemes[u.Scheme]
 	port := cmp.Or(u.Port(), scheme.port)

@@ -103,11 +103,13 @@ func (c crossCheck) checkSources(check assert.Check, n *tree.Node, proxies map[s
 			continue
 		}
 		if match := n.Get("match"); match != nil {
-			c.Add(match.KeyPos, "match needs HTTP, and proxy %s is raw TCP; remove it, or use an http:// upstream", p.Name)
+			c.Add(match.KeyPos, "match needs to see calls, and proxy %s is raw TCP; remove it, or give the upstream the scheme of its protocol, such as http:// or postgres://", p.Name)
 		}
 		switch check.(type) {
-		case *assert.DeadlinePropagates, *assert.NoDuplicateWrites:
+		case *assert.DeadlinePropagates:
 			c.Add(n.KeyPos, "%s reads HTTP calls, and proxy %s is raw TCP; use an http:// upstream", assert.Name(check), p.Name)
+		case *assert.NoDuplicateWrites:
+			c.Add(n.KeyPos, "%s needs to see calls, and proxy %s is raw TCP; give the upstream the scheme of its protocol, such as http:// or postgres://", assert.Name(check), p.Name)
 		}
 	}
 }

@@ -37,7 +37,7 @@ remote: key, from the page that --ui serves, or from a Toxiproxy client.
 The control API listens on loopback. Any other address needs a token (CHAOS_TOKEN or
 --token-file), or --open.`,
 		Example: `  chaos proxy --proxy payments=127.0.0.1:9001=http://payments.internal:8080 --ui
-  chaos proxy --proxy db=15432=tcp://127.0.0.1:5432 --proxy cache=16379=tcp://127.0.0.1:6379
+  chaos proxy --proxy db=15432=postgres://127.0.0.1:5432 --proxy cache=16379=redis://127.0.0.1:6379
   chaos proxy proxies.yaml --control 0.0.0.0:8474 --token-file token`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: f.run,
