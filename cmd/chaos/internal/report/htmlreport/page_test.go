@@ -48,8 +48,8 @@ func screenshot(t *testing.T) []byte {
 }
 
 // The requests cover the whole plot in every class, with large answers and screenshots: the worst case for size.
-func TestMillionRequestsStayUnder5MB(t *testing.T) {
-	h := historytest.Outage(1_000_000)
+func TestACrowdedPageStaysUnder5MB(t *testing.T) {
+	h := historytest.Outage(manyRequests)
 	random := rand.New(rand.NewPCG(1, 2))
 	var answers []*history.Response
 	for _, status := range []int{200, 404, 503} {
