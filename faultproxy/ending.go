@@ -1,6 +1,7 @@
 package faultproxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,12 +15,16 @@ type ending struct {
 	outcome    Outcome
 	drop       Drop           // what the peers that are still there get
 	streamOnly bool           // on HTTP/2, the caller's other streams carry on
-	resetCode  *http2.ErrCode // with which the upstream reset the stream, if it did
+	resetCode  *http2.ErrCode // with which a peer reset the stream, if it did
 	cause      error          // for Call.Cause
 	by         *activeFault   // a fault that cut the whole connection, and so hit every call on it
 }
 
 func (e *ending) Error() string { return string(e.outcome) }
+
+func (e *ending) resetCodeOr(fallback http2.ErrCode) http2.ErrCode {
+	return *cmp.Or(e.resetCode, &fallback)
+}
 
 var (
 	endCompleted = &ending{outcome: Completed, drop: Close}

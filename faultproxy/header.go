@@ -14,15 +14,7 @@ import (
 type Header string
 
 // All yields each name and value in order.
-func (h Header) All() iter.Seq2[string, string] {
-	return func(yield func(name, value string) bool) {
-		for line := range strings.Lines(string(h)) {
-			if name, value, ok := strings.Cut(line, ":"); ok && !yield(name, strings.Trim(value, " \t\r\n")) {
-				return
-			}
-		}
-	}
-}
+func (h Header) All() iter.Seq2[string, string] { return http1.Fields(string(h)) }
 
 // Values returns every value of the header called name, in any case.
 func (h Header) Values(name string) []string {
@@ -41,15 +33,6 @@ func (h Header) Get(name string) string {
 		return strings.Trim(string(h[start:end]), " \t\r\n")
 	}
 	return ""
-}
-
-// toHTTP returns the headers in the form that net/http uses.
-func (h Header) toHTTP() http.Header {
-	header := http.Header{}
-	for name, value := range h.All() {
-		header.Add(name, value)
-	}
-	return header
 }
 
 // find returns the span from after the colon through the line end of the first header called name.
@@ -74,15 +57,6 @@ func (h Header) without(names ...string) Header {
 	return Header(kept.String())
 }
 
-// endToEnd drops the headers that describe one HTTP/1 connection, and have no place in HTTP/2.
-func (h Header) endToEnd() Header {
-	names := []string{"Connection", "Keep-Alive", "Proxy-Connection", "Transfer-Encoding", "Upgrade"}
-	for _, list := range h.Values("Connection") {
-		names = append(names, strings.Fields(strings.ReplaceAll(list, ",", " "))...)
-	}
-	return h.without(names...)
-}
-
 func headerOf(header http.Header) Header {
 	var lines strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(header)) {
@@ -91,9 +65,4 @@ func headerOf(header http.Header) Header {
 		}
 	}
 	return Header(lines.String())
-}
-
-// announce is the Trailer header, which net/http takes out of the messages that it reads.
-func announce(trailer http.Header) Header {
-	return Header("Trailer: " + strings.Join(slices.Sorted(maps.Keys(trailer)), ", ") + "\r\n")
 }

@@ -186,3 +186,30 @@ func TestDeadHTTP2ConnectionAnswersNoPing(t *testing.T) {
 		}
 	}
 }
+
+func TestCallersResetCodeReachesTheUpstream(t *testing.T) {
+	r, client, server := openStream(t)
+	check(t, client.WriteRSTStream(1, http2.ErrCodeInternal))
+	equal(t, "code", nextFrame[*http2.RSTStreamFrame](server).ErrCode, http2.ErrCodeInternal)
+	r.ended(1, faultproxy.HungUp)
+}
+
+func TestHTTP2KeepsHeaderOrderAndTheUpstreamsContinue(t *testing.T) {
+	_, client, server := openStream(t)
+	client.sendHeaders(3, false, ":method", "PUT", ":scheme", "http", ":authority", "shop", ":path", "//a%2f", "z", "1", "expect", "100-continue", "a", "2")
+	request := nextFrame[*http2.MetaHeadersFrame](server)
+	var names []string
+	for _, field := range request.RegularFields() {
+		names = append(names, field.Name)
+	}
+	equal(t, "path and headers", request.PseudoValue("path")+" "+strings.Join(names, " "), "//a%2f z expect a")
+	server.sendHeaders(3, false, ":status", "100")
+	client.expectStatus("100")
+	check(t, client.WriteData(3, false, []byte("hi")))
+	equal(t, "body", string(nextFrame[*http2.DataFrame](server).Data()), "hi")
+
+	// An answer that is whole before the request is asks the caller to stop sending.
+	server.sendHeaders(3, true, ":status", "413")
+	equal(t, "the answer ends with its head", client.expectStatus("413").StreamEnded(), true)
+	equal(t, "code", nextFrame[*http2.RSTStreamFrame](client).ErrCode, http2.ErrCodeNo)
+}

@@ -65,7 +65,11 @@ func (u *http1Upstream) roundTrip(x *exchange) (*response, error) {
 func (u *http1Upstream) send(x *exchange) error {
 	u.writeHead(x)
 	if x.stream == nil {
-		_, _ = u.writer.Write(x.body) // Flush reports a failure
+		chunked := x.request.Length == http1.Chunked
+		_ = u.writer.WriteBody(x.body, chunked) // Flush reports a failure
+		if chunked {
+			u.writer.EndChunks("")
+		}
 		return u.writer.Flush()
 	}
 	// The body goes up while the response comes down: an upstream may answer early, or ask for it with 100 Continue.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/chaos/chaos/faultproxy/internal/frames"
+	"github.com/chaos/chaos/faultproxy/internal/h2"
 	"github.com/chaos/chaos/faultproxy/internal/http1"
 	"github.com/chaos/chaos/faultproxy/internal/socket"
 )
@@ -29,9 +29,9 @@ type upstreams struct {
 
 	// tied is the idle connection whose close is the caller's to meet. Only an HTTP/1 caller has one.
 	tied *http1Upstream
-	// frames is the caller's connection if that is HTTP/2, which then shares the fate of the upstream's.
-	frames      *frames.Server
-	latestHTTP2 atomic.Pointer[http2Conn]
+	// caller is the caller's connection if that is HTTP/2, which then shares the fate of the upstream's.
+	caller      *h2.Conn
+	latestHTTP2 atomic.Pointer[h2.Conn]
 	passedPings atomic.Int32 // that it has yet to answer
 
 	mu   sync.Mutex
@@ -54,10 +54,12 @@ func (u *upstreams) roundTrip(x *exchange) (*response, error) {
 	}
 	// The caller's version is kept where the upstream is known to speak it.
 	if x.to.protocol == HTTP2 || x.call.Protocol == GRPC || x.call.Protocol == HTTP2 && x.to.secure {
-		if upstream, err := u.takeHTTP2(x, key); err != nil {
+		stream, err := u.openStream(x, key)
+		if err != nil {
 			return nil, unreachable(err)
-		} else if upstream != nil {
-			return upstream.roundTrip(x)
+		}
+		if stream != nil {
+			return roundTripHTTP2(x, stream)
 		}
 	}
 	if u.tied != nil && x.call.wasHit() {
@@ -84,21 +86,20 @@ func (u *upstreams) connect(x *exchange) (*response, error) {
 	return &response{Response: head, body: &textBody{Reader: strings.NewReader("")}, tunnel: conn}, nil
 }
 
-// takeHTTP2 reserves a stream. It returns nil if the upstream speaks only HTTP/1.
-func (u *upstreams) takeHTTP2(x *exchange, key upstreamKey) (*http2Upstream, error) {
+// openStream sends the request's head in HTTP/2. It returns nil if the upstream speaks only HTTP/1.
+func (u *upstreams) openStream(x *exchange, key upstreamKey) (*h2.Stream, error) {
 	u.dialling.Lock()
 	defer u.dialling.Unlock()
 	if u.onlyHTTP1 {
 		return nil, nil
 	}
-	u.http2 = slices.DeleteFunc(u.http2, func(old *http2Upstream) bool { return old.client.Err() != nil })
 	for _, upstream := range u.http2 {
 		if upstream.key != key {
 			continue
 		}
-		err := upstream.client.Reserve()
-		if err == nil {
-			return upstream, nil
+		stream := upstream.open(x)
+		if stream != nil {
+			return stream, nil
 		}
 	}
 	conn, err := u.session.dial(x.ctx, key.to, key.serverName, "h2", "http/1.1")
@@ -110,11 +111,12 @@ func (u *upstreams) takeHTTP2(x *exchange, key upstreamKey) (*http2Upstream, err
 		u.putIdle(newHTTP1Upstream(u, key, conn))
 		return nil, nil
 	}
-	upstream, err := newHTTP2Upstream(u, key, conn)
-	if err == nil {
-		u.http2 = append(u.http2, upstream)
-	}
-	return upstream, err
+	upstream := newHTTP2Upstream(u, key, conn)
+	stream := upstream.open(x) // before anything is read, so it cannot be turned down
+	upstream.start(u, conn)
+	u.http2 = append(slices.DeleteFunc(u.http2, func(old *http2Upstream) bool { return old.conn.Ended() }), upstream)
+	u.latestHTTP2.Store(upstream.conn)
+	return stream, nil
 }
 
 // takeIdle returns a connection that is tied to the caller's or else still open, or nil.

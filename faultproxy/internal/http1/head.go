@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
+	"net/textproto"
 	"strings"
 	"sync"
 
@@ -90,6 +92,17 @@ func checkFraming(request Request) error {
 		}
 	}
 	return nil
+}
+
+// Fields yields each name and value of header lines, in order.
+func Fields(header string) iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for line := range strings.Lines(header) {
+			if name, value, ok := strings.Cut(line, ":"); ok && !yield(name, textproto.TrimString(value)) {
+				return
+			}
+		}
+	}
 }
 
 // Is reports whether two header names are the same.

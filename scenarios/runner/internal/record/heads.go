@@ -49,10 +49,16 @@ func (l *callLog) head(source *source, call *faultproxy.Call, requests []int) *h
 		}
 		return l.recorder.generalise(text, requests[0])
 	}
+	// Some clients send their headers in a random order, which would make each head a new one.
+	fields := make([][2]string, 0, 16)
+	for name, value := range call.Header.All() {
+		fields = append(fields, [2]string{name, value})
+	}
+	slices.SortStableFunc(fields, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })
 	var header strings.Builder
 	header.Grow(len(call.Header))
-	for name, value := range call.Header.All() {
-		writeHeaderLine(&header, name, l.recorder.cleanHeader(name, generalise(value)))
+	for _, field := range fields {
+		writeHeaderLine(&header, field[0], l.recorder.cleanHeader(field[0], generalise(field[1])))
 	}
 	return l.heads.share(headKey{
 		proxy: source.proxy, replica: source.replica, method: call.Method, host: call.Host, grpc: call.Protocol == faultproxy.GRPC,

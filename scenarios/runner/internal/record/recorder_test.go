@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/faultproxy"
 	"github.com/chaos/chaos/scenarios/runner/internal/redact"
 )
 
@@ -20,6 +21,16 @@ func TestAnswersThatDifferOnlyByIDAndDateShareARecord(t *testing.T) {
 	h := r.Stop()
 	if a, b := h.Requests[0].Response, h.Requests[1].Response; a != b || a.Body != "order ${request.id}" || len(a.Header) != 2 {
 		t.Errorf("got %+v and %+v", a, b)
+	}
+}
+
+func TestCallsThatDifferOnlyInTheOrderOfHeadersShareAHead(t *testing.T) {
+	r := New(redact.New(), nil)
+	observe := r.Observer("payments", "", 0)
+	observe(faultproxy.Call{ID: 1, Stage: faultproxy.Ended, Method: "GET", Header: "A: 1\r\nB: 2\r\n"})
+	observe(faultproxy.Call{ID: 2, Stage: faultproxy.Ended, Method: "GET", Header: "B: 2\r\nA: 1\r\n"})
+	if calls := r.Stop().Calls; calls[0].Head != calls[1].Head {
+		t.Errorf("got %+v and %+v", calls[0].Head, calls[1].Head)
 	}
 }
 
