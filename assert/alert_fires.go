@@ -19,6 +19,8 @@ type AlertFires struct {
 
 func (*AlertFires) name() string { return "alert_fires" }
 
+func (*AlertFires) traits() traits { return traits{longRun: onOutline} }
+
 // alreadyFiring returns a sighting that shows the alert to have been firing in the baseline, or -1. For a check in
 // the baseline itself, that is before its phase.
 func (ev *evaluation) alreadyFiring(sightings []int) int {

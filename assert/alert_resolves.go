@@ -18,6 +18,8 @@ type AlertResolves struct {
 
 func (*AlertResolves) name() string { return "alert_resolves" }
 
+func (*AlertResolves) traits() traits { return traits{longRun: onOutline} }
+
 func (c *AlertResolves) judge(ev *evaluation) finding {
 	deadline := ev.deadline(c.Within)
 	sightings := slices.DeleteFunc(c.counted(ev.History, c.sightings(ev.History)), func(i int) bool { return ev.Alerts[i].At > max(ev.conditionsEnd, deadline) })

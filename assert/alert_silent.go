@@ -15,6 +15,8 @@ type AlertSilent struct {
 
 func (*AlertSilent) name() string { return "alert_silent" }
 
+func (*AlertSilent) traits() traits { return traits{looksAhead: true, longRun: onOutline} }
+
 func (c *AlertSilent) judge(ev *evaluation) finding {
 	sightings := c.sightings(ev.History)
 	counted := c.counted(ev.History, sightings)

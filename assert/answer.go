@@ -28,8 +28,10 @@ type Answer struct {
 	Absent      []string          `yaml:"absent" doc:"CSS selectors that must match nothing on the page."`
 }
 
-func (a *Answer) empty() bool {
-	return len(a.Status)+len(a.Contains)+len(a.NotContains)+len(a.JSON)+len(a.Header)+len(a.Selector)+len(a.Absent) == 0
+func (a *Answer) empty() bool { return len(a.Status) == 0 && !a.asksBeyondStatus() }
+
+func (a *Answer) asksBeyondStatus() bool {
+	return len(a.Contains)+len(a.NotContains)+len(a.JSON)+len(a.Header)+len(a.Selector)+len(a.Absent) > 0
 }
 
 func (a *Answer) validate() error {
@@ -92,7 +94,11 @@ func (m *matcher) fit(request *facts.Request) fit {
 	if known {
 		return result
 	}
-	whole := response.Whole()
+	// Headers and bodies may be on disk.
+	whole := response
+	if m.asksBeyondStatus() {
+		whole = response.Whole()
+	}
 	for _, part := range []func(*history.Response) fit{m.fitStatus, m.fitHeader, m.fitText, m.fitJSON, m.fitPage} {
 		if f := part(whole); !f.ok() {
 			result = f

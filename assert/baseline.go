@@ -13,18 +13,13 @@ import (
 // BrokenBaseline tells why nothing should be injected, or returns "" if the baseline is sound. It is broken if one of
 // its checks failed or, where it has no `responses` check, if a request got a 5xx or no answer.
 func BrokenBaseline(h *history.History, expect []Expectation) string {
-	return brokenBaseline(facts.Read(h), expect)
-}
-
-func brokenBaseline(run *facts.Run, expect []Expectation) string {
+	reader := read(h)
+	expect = slices.DeleteFunc(slices.Clone(expect), func(e Expectation) bool { return !isBaseline(reader.Run, e.Phase) })
 	var results []Result
-	for _, e := range expect {
-		if isBaseline(run, e.Phase) {
-			result, _ := evaluate(run, e)
-			results = append(results, result)
-		}
+	for _, j := range evaluateAll(reader, expect) {
+		results = append(results, j.Result)
 	}
-	return baselineFlaw(run, results)
+	return baselineFlaw(reader.Run, results)
 }
 
 func isBaseline(run *facts.Run, phase string) bool {
@@ -45,18 +40,18 @@ func baselineFlaw(run *facts.Run, results []Result) string {
 	if described {
 		return ""
 	}
-	var failed []*facts.Request
+	var failed requestCount
 	all := 0
 	for request := range run.DueIn(run.Baseline, run.Select()) {
 		all++
 		if request.Outcome != facts.Pending && !request.Served() {
-			failed = append(failed, request)
+			failed.add(request)
 		}
 	}
-	if len(failed) == 0 {
+	if failed.count == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %s failed before any fault; the first %s.", len(failed), format.Count(all, "request"), whatCameOf(failed[0]))
+	return fmt.Sprintf("%d of %s failed before any fault; the first %s.", failed.count, format.Count(all, "request"), whatCameOf(failed.first[0]))
 }
 
 // brokenStart reports whether the run went wrong before it could inject anything, so that no failure is the target's

@@ -16,7 +16,7 @@ type BreakerCloses struct {
 
 func (*BreakerCloses) name() string { return "breaker_closes" }
 
-func (*BreakerCloses) traits() traits { return traits{looksBack: true} }
+func (*BreakerCloses) traits() traits { return traits{looksBack: true, longRun: fromSomePartOn} }
 
 func (c *BreakerCloses) judge(ev *evaluation) finding { return ev.perBreaker(c.Calls, c.judgeBreaker) }
 

@@ -21,6 +21,8 @@ type BreakerOpens struct {
 
 func (*BreakerOpens) name() string { return "breaker_opens" }
 
+func (*BreakerOpens) traits() traits { return traits{longRun: inFirstPart} }
+
 func (c *BreakerOpens) judge(ev *evaluation) finding {
 	return ev.perBreaker(c.Calls, orEachWorker(c.judgeBreaker))
 }

@@ -17,7 +17,9 @@ type BreakerProbes struct {
 
 func (*BreakerProbes) name() string { return "breaker_probes" }
 
-func (*BreakerProbes) traits() traits { return traits{looksBack: true} }
+func (c *BreakerProbes) traits() traits {
+	return traits{looksBack: true, longRun: inEveryPart, reach: c.Cooldown}
+}
 
 func (c *BreakerProbes) judge(ev *evaluation) finding {
 	return ev.perBreaker(c.Calls, orEachWorker(c.judgeBreaker))
@@ -49,9 +51,9 @@ func (c *BreakerProbes) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
 	}
 	switch {
 	case len(periods) == 0:
-		return inconclusive("No breaker on %s was seen to open, so it made no probes. Check breaker_opens first.", c.Proxy)
+		return untested("No breaker on %s was seen to open, so it made no probes. Check breaker_opens first.", c.Proxy)
 	case trials == 0:
-		return inconclusive("Calls to %s stopped, and no probe came in this phase. Lengthen the phase beyond the cooldown.", c.Proxy)
+		return untested("Calls to %s stopped, and no probe came in this phase. Lengthen the phase beyond the cooldown.", c.Proxy)
 	}
 	ev.citeCall(cited)
 	ev.count("trials", trials)

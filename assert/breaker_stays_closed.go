@@ -12,6 +12,8 @@ type BreakerStaysClosed struct {
 
 func (*BreakerStaysClosed) name() string { return "breaker_stays_closed" }
 
+func (*BreakerStaysClosed) traits() traits { return traits{longRun: inEveryPart} }
+
 func (c *BreakerStaysClosed) judge(ev *evaluation) finding {
 	return ev.perBreaker(c.Calls, c.judgeBreaker)
 }

@@ -18,6 +18,8 @@ type BulkheadHolds struct {
 
 func (*BulkheadHolds) name() string { return "bulkhead_holds" }
 
+func (*BulkheadHolds) traits() traits { return traits{longRun: inEveryPart} }
+
 func (c *BulkheadHolds) judge(ev *evaluation) finding { return ev.perReplica(c.Calls, c.judgeReplica) }
 
 func (c *BulkheadHolds) judgeReplica(ev *evaluation, d *facts.Dependency) finding {
@@ -52,7 +54,7 @@ func (c *BulkheadHolds) judgeReplica(ev *evaluation, d *facts.Dependency) findin
 		return ev.excuse(ev.RunnerStalled(ev.window), inconclusive("More than %d calls to %s seemed to be in flight for %s in all, but each time too briefly to be sure. Make the calls slower.",
 			c.MaxConcurrent, c.Proxy, format.Duration(busiest.possiblyOver)))
 	case demand <= limit:
-		return ev.excuse(ev.outage(), inconclusive("Requests were not seen to want more than %s to %s at once, so the limit of %d%s was not tested. Raise the rate or the latency, and keep the breaker closed.",
+		return ev.excuse(ev.outage(), untested("Requests were not seen to want more than %s to %s at once, so the limit of %d%s was not tested. Raise the rate or the latency, and keep the breaker closed.",
 			format.Count(max(demand, 1), "call"), c.Proxy, c.MaxConcurrent, inEach(pools)))
 	case len(pools) > 1:
 		return pass("Requests wanted %d calls to %s at once, and at most %d were in flight%s, %d in all.", demand, c.Proxy, busiest.peak, inEach(pools), total)

@@ -16,12 +16,17 @@ type Check interface {
 	judge(*evaluation) finding
 }
 
-// traits are what the judging that is common to all checks must know about one. Most checks have the zero value.
+// traits are what the judging that is common to all checks must know about one.
 type traits struct {
 	// needsAttribution means that it may have to know which request made a call, which a serial run can show.
 	needsAttribution bool
 	// looksBack means that it rests on the calls of earlier phases too.
 	looksBack bool
+	// looksAhead means that something in a later phase can turn its pass into a failure.
+	looksAhead bool
+	// longRun is how it is judged on a long run, and reach how far it must then see before and after a call.
+	longRun longRunRule
+	reach   time.Duration
 	// needsNoFault means that its failure counts even if the phase's faults hit nothing.
 	needsNoFault bool
 	// judgesAnswersOf is set if it would notice that these requests fail.
@@ -64,7 +69,6 @@ type Window struct {
 }
 
 func (w Window) skip() time.Duration { return w.After }
-func (Window) traits() traits        { return traits{} }
 
 // Requests selects the requests that a check looks at.
 type Requests struct {

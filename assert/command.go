@@ -25,7 +25,7 @@ type CommandLine struct {
 
 func (*Command) name() string        { return "command" }
 func (*Command) skip() time.Duration { return 0 }
-func (*Command) traits() traits      { return traits{needsNoFault: true} }
+func (*Command) traits() traits      { return traits{needsNoFault: true, longRun: onOutline} }
 func (c *Command) subject() string   { return c.Key() }
 
 // Key identifies the command, for [history.Command].

@@ -56,7 +56,9 @@ func parseTimeLeft(header, value string) (time.Duration, error) {
 	return time.ParseDuration(value)
 }
 
-func (*DeadlinePropagates) traits() traits { return traits{needsAttribution: true} }
+func (*DeadlinePropagates) traits() traits {
+	return traits{needsAttribution: true, longRun: inEveryPart}
+}
 
 func (c *DeadlinePropagates) judge(ev *evaluation) finding { return ev.withSerialRun(c.judgeCalls) }
 

@@ -85,7 +85,7 @@ func (t *deadlineTally) verdict() finding {
 	case len(t.over) >= 3 && len(t.over)*4 >= calls:
 		return ev.provisional(t.tooLong(t.over[0]))
 	case calls == 0:
-		return inconclusive("No request made an HTTP or gRPC call to %s in this phase, so there was no deadline to read.", t.Proxy)
+		return untested("No request made an HTTP or gRPC call to %s in this phase, so there was no deadline to read.", t.Proxy)
 	case t.unclear > 0:
 		return unknownCallers(t.unclear, t.Proxy)
 	}

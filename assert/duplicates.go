@@ -14,7 +14,9 @@ type NoDuplicateWrites struct {
 
 func (*NoDuplicateWrites) name() string { return "no_duplicate_writes" }
 
-func (*NoDuplicateWrites) traits() traits { return traits{needsAttribution: true} }
+func (*NoDuplicateWrites) traits() traits {
+	return traits{needsAttribution: true, looksAhead: true, longRun: inEveryPart}
+}
 
 func (c *NoDuplicateWrites) judge(ev *evaluation) finding { return ev.withSerialRun(c.judgeWrites) }
 
@@ -22,6 +24,7 @@ func (c *NoDuplicateWrites) judgeWrites(ev *evaluation) finding {
 	if _, objection := ev.readable(c.Calls); objection.decided() {
 		return objection
 	}
+	ev.notes.needsWholeRun = ev.notes.needsWholeRun || ev.MayLackRepeats(c.Proxy)
 	w := ev.writes(c.Calls).Writes(ev.window, ev.Select(c.Traffic...))
 	writes := format.Count(w.Count, "write")
 	ev.count("writes", w.Count)
@@ -40,11 +43,11 @@ func (c *NoDuplicateWrites) judgeWrites(ev *evaluation) finding {
 		return inconclusive("%d of %s to %s repeated an earlier one, and the answers do not show whether both took effect; the first was %s. Count the records with a command check.",
 			len(w.Doubtful), writes, c.Proxy, callName(w.Doubtful[0].Again))
 	case w.Count == 0:
-		return inconclusive("No write went to %s in this phase, so none could be repeated.", c.Proxy)
+		return untested("No write went to %s in this phase, so none could be repeated.", c.Proxy)
 	case w.Unattributed > 0:
 		return unknownCallers(w.Unattributed, c.Proxy)
 	case w.Troubled == 0 && len(ev.FaultsOf(ev.phase.Name, c.Proxy)) > 0:
-		return inconclusive("None of %s to %s was seen to fail, so the target had no reason to repeat one. Try drop with at: response.", writes, c.Proxy)
+		return untested("None of %s to %s was seen to fail, so the target had no reason to repeat one. Try drop with at: response.", writes, c.Proxy)
 	case w.Harmless > 0 || !w.First.HasHeaders():
 		return pass("Of %s to %s, %d met trouble, and %d changed nothing or are safe to repeat; none took effect twice.", writes, c.Proxy, w.Troubled, w.Harmless)
 	}

@@ -22,15 +22,35 @@ type evaluation struct {
 	support
 	// wantsSerialRun means that requests sent one at a time, or more of them, could settle the check.
 	wantsSerialRun bool
+	notes          *notes
+}
+
+// notes pass between a check and those who judge it on a run that is long, or still going. Copies of an evaluation
+// share them.
+type notes struct {
+	// laterPart means that the window is only a part of the check's, and not the first.
+	laterPart bool
+	// goodBefore is the longest time in which requests were good before that part, and goodAfter how long they
+	// stayed so after it.
+	goodBefore, goodAfter time.Duration
+	// lapsed means that some requests of the window were not yet good, or no longer.
+	lapsed bool
+	// needsWholeRun means that the part lacks records which could change the verdict.
+	needsWholeRun bool
+	// deadline is when the check's `within` runs out, or 0.
+	deadline history.Time
 }
 
 func newEvaluation(run *facts.Run, index int) *evaluation {
 	span := run.Close(run.Phases[index].Span)
 	return &evaluation{
 		Run: run, index: index, phase: run.Phases[index], span: span, window: span,
-		conditionsEnd: run.ConditionsEnd(index), support: newSupport(),
+		conditionsEnd: run.ConditionsEnd(index), support: newSupport(), notes: &notes{},
 	}
 }
+
+// skip leaves the start of the phase out of the window.
+func (ev *evaluation) skip(d time.Duration) { ev.window.From = min(ev.span.From+d, ev.span.To) }
 
 // apart returns a copy with figures and evidence of its own, for one of several things of which the worst is reported.
 func (ev *evaluation) apart() *evaluation {
@@ -51,11 +71,13 @@ func (ev *evaluation) provisional(f finding) finding {
 func (ev *evaluation) deadline(within time.Duration) history.Time {
 	switch {
 	case within > 0:
-		return ev.span.From + within
+		ev.notes.deadline = ev.span.From + within
 	case ev.phase.Unfinished:
-		return max(ev.span.To, ev.span.From+ev.phase.Planned)
+		ev.notes.deadline = max(ev.span.To, ev.span.From+ev.phase.Planned)
+	default:
+		ev.notes.deadline = ev.span.To
 	}
-	return ev.span.To
+	return ev.notes.deadline
 }
 
 // since writes a moment as the time from the start of the phase.
@@ -100,6 +122,23 @@ func (ev *evaluation) requests(chosen facts.TrafficSet) (ended, straddling []*fa
 		}
 	}
 	return ended, straddling
+}
+
+// sweep is requests for a window of any length. It shows visit those that ended, and keeps only the others. Of these,
+// the overdue ones had waited for longer than allowed; see [evaluation.overdue].
+func (ev *evaluation) sweep(chosen facts.TrafficSet, allowed time.Duration, visit func(*facts.Request)) (straddling, overdue []*facts.Request) {
+	var slowest []*facts.Request
+	for request := range ev.DueIn(ev.window, chosen) {
+		if ev.straddles(request) {
+			straddling = append(straddling, request)
+			continue
+		}
+		visit(request)
+		if request.Answered() && (slowest == nil || request.Life().Length() > slowest[0].Life().Length()) {
+			slowest = []*facts.Request{request}
+		}
+	}
+	return straddling, ev.overdue(slowest, straddling, allowed)
 }
 
 // waited is how long a straddling request had been in flight as the faults changed, without the runner's stalls.

@@ -17,8 +17,10 @@ func (ev *evaluation) excuse(lag time.Duration, f finding) finding {
 		return f
 	}
 	ev.measureTime("runner_lag", lag)
-	return inconclusive("%s. But chaos itself was held up for %s, which could explain that. Run it again on a less busy machine.",
+	excused := inconclusive("%s. But chaos itself was held up for %s, which could explain that. Run it again on a less busy machine.",
 		f.observation(), format.Duration(lag))
+	excused.untested = f.untested
+	return excused
 }
 
 // outage is how long the runner stalled in the window, or 0 if that was too short for the target to take it for a

@@ -21,6 +21,8 @@ type FailsOver struct {
 func (*FailsOver) name() string      { return "fails_over" }
 func (c *FailsOver) subject() string { return c.From + " to " + c.To }
 
+func (*FailsOver) traits() traits { return traits{longRun: fromSomePartOn} }
+
 // Validate refuses a failover from a proxy to itself.
 func (c *FailsOver) Validate() error {
 	if c.From != "" && c.From == c.To {

@@ -25,7 +25,9 @@ func (c *FallbackRenders) Validate() error {
 	return c.validate()
 }
 
-func (c *FallbackRenders) traits() traits { return traits{judgesAnswersOf: &c.Requests} }
+func (c *FallbackRenders) traits() traits {
+	return traits{judgesAnswersOf: &c.Requests, longRun: inEveryPart}
+}
 
 func (c *FallbackRenders) judge(ev *evaluation) finding {
 	m, err := c.matcher()

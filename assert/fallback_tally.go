@@ -134,7 +134,7 @@ func (t *fallbackTally) verdict() finding {
 		// No repeat can take back a wrong answer under load, so this asks for none.
 		return inconclusive("%s; %d more did not (the first %s), and it is unclear whether their calls succeeded. %s", got, len(t.unclear), whatCameOf(t.unclear[0]), forwardIDs)
 	case needed == 0:
-		return inconclusive("0 requests went without a successful call in this phase (%d had one, or needed none), so no fallback was called for.", t.served)
+		return untested("0 requests went without a successful call in this phase (%d had one, or needed none), so no fallback was called for.", t.served)
 	}
 	ev.citeRequests(t.rendered...)
 	var times []time.Duration

@@ -29,30 +29,49 @@ func leftFailing(run *facts.Run, expect []Expectation) (results []Result) {
 		if watched {
 			continue
 		}
-		requests := ev.endedOrOverdue(run.Select(traffic.Name))
-		if !endsFailing(requests) {
+		var end finalRequests
+		_, overdue := ev.sweep(run.Select(traffic.Name), 0, end.add)
+		for _, request := range overdue {
+			end.add(request)
+		}
+		if !end.failing() {
 			continue
 		}
-		failed := unserved(requests)
-		last := failed[len(failed)-1]
+		last := end.lastFailed
 		result := runFinding("recovery", traffic.Name, ev.phase.Name, inconclusive(
 			"%d of %s failed although no fault was on, and the last of them %s. No check looks at these answers in this phase. Add recovers to it, and give it time enough.",
-			len(failed), format.Count(len(requests), "request"), whatCameOf(last)))
-		result.Measured = map[string]float64{"requests": float64(len(requests)), "errors": float64(len(failed))}
+			end.failed, format.Count(end.count, "request"), whatCameOf(last)))
+		result.Measured = map[string]float64{"requests": float64(end.count), "errors": float64(end.failed)}
 		result.Evidence = Evidence{Span: ev.phase.Span, Requests: []int{int(last.Index)}}
 		results = append(results, result)
 	}
 	return results
 }
 
-// endsFailing looks at the last requests, and leaves the first half to recovery. A traffic that had errors in the
-// baseline must fail more often than not.
-func endsFailing(requests []*facts.Request) bool {
-	final := requests[max(len(requests)-facts.MinSample, len(requests)/2):]
-	failed := unserved(final)
-	return len(failed) > 0 && (failed[0].Traffic.Baseline().Errors == 0 || 2*len(failed) > len(final))
+// finalRequests counts the requests of the last phase, and keeps the last few in the order of sending.
+type finalRequests struct {
+	count, failed int
+	last          []*facts.Request
+	lastFailed    *facts.Request
 }
 
-func unserved(requests []*facts.Request) []*facts.Request {
-	return slices.DeleteFunc(slices.Clone(requests), (*facts.Request).Served)
+func (r *finalRequests) add(request *facts.Request) {
+	r.count++
+	if !request.Served() {
+		r.failed++
+		if r.lastFailed == nil || request.Sent >= r.lastFailed.Sent {
+			r.lastFailed = request
+		}
+	}
+	r.last = append(r.last, request)
+	facts.SortBySending(r.last)
+	r.last = r.last[max(len(r.last)-facts.MinSample, 0):]
+}
+
+// failing looks at the last requests, and leaves the first half to recovery. A traffic that had errors in the
+// baseline must fail more often than not.
+func (r *finalRequests) failing() bool {
+	final := r.last[max(len(r.last)-(r.count+1)/2, 0):]
+	failed := slices.DeleteFunc(slices.Clone(final), (*facts.Request).Served)
+	return len(failed) > 0 && (failed[0].Traffic.Baseline().Errors == 0 || 2*len(failed) > len(final))
 }

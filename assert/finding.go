@@ -18,6 +18,8 @@ type finding struct {
 	message string
 	// unattributed marks an inconclusive finding that only lacks the knowledge of which request made which call.
 	unattributed bool
+	// untested marks an inconclusive finding for which nothing was amiss: there was only too little to judge.
+	untested bool
 	// stands marks a failure that no delay can cause, so that a busy machine is no excuse for it.
 	stands bool
 }
@@ -48,6 +50,13 @@ func unattributed(text string, args ...any) finding {
 	return f
 }
 
+// untested is inconclusive because nothing put the check to the test; see [longPhase.worstPart].
+func untested(text string, args ...any) finding {
+	f := inconclusive(text, args...)
+	f.untested = true
+	return f
+}
+
 func (f finding) decided() bool { return f.verdict != "" }
 
 // observation is the message's first sentence, without its full stop.
@@ -70,6 +79,7 @@ func worst(findings ...finding) finding {
 			all = f
 		case f.verdict == all.verdict && !strings.Contains(all.message, f.message):
 			all.message += " " + f.message
+			all.untested = all.untested && f.untested
 			all.unattributed, all.stands = all.unattributed || f.unattributed, all.stands || f.stands
 		}
 	}

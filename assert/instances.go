@@ -22,7 +22,7 @@ type instances struct {
 
 func (in *instances) add(name string, own *evaluation, f finding) {
 	in.judged++
-	if f.verdict.worseThan(in.worst.verdict) {
+	if f.verdict.worseThan(in.worst.verdict) || in.worst.untested && f.verdict == Inconclusive && !f.untested {
 		f.message = name + ": " + f.message
 		in.worst, in.support = f, own.support
 	}

@@ -21,6 +21,8 @@ type Log struct {
 func (*Log) name() string      { return "log" }
 func (c *Log) subject() string { return c.Service }
 
+func (*Log) traits() traits { return traits{longRun: onOutline} }
+
 // Validate refuses a text that every line or no line contains.
 func (c *Log) Validate() error {
 	if c.Contains == "" || strings.Contains(c.Contains, "\n") {

@@ -29,6 +29,8 @@ type Metric struct {
 
 func (*Metric) name() string { return "metric" }
 
+func (*Metric) traits() traits { return traits{longRun: onOutline} }
+
 func (c *Metric) subject() string {
 	if c.PromQL != "" || len(c.Labels) == 0 {
 		return c.PromQL + c.Name

@@ -18,7 +18,9 @@ type Recovers struct {
 
 func (*Recovers) name() string { return "recovers" }
 
-func (c *Recovers) traits() traits { return traits{judgesAnswersOf: &c.Requests} }
+func (c *Recovers) traits() traits {
+	return traits{judgesAnswersOf: &c.Requests, longRun: fromSomePartOn}
+}
 
 // judge takes each traffic apart, so that a busy one does not drown a rare one. It reports the worst, or the slowest.
 func (c *Recovers) judge(ev *evaluation) finding {

@@ -24,7 +24,9 @@ type Responses struct {
 
 func (*Responses) name() string { return "responses" }
 
-func (c *Responses) traits() traits { return traits{needsNoFault: true, judgesAnswersOf: &c.Requests} }
+func (c *Responses) traits() traits {
+	return traits{needsNoFault: true, judgesAnswersOf: &c.Requests, longRun: onOutline}
+}
 
 // Validate refuses a check that could not fail.
 func (c *Responses) Validate() error {
@@ -39,27 +41,35 @@ func (c *Responses) limits() []latencyLimit {
 }
 
 func (c *Responses) judge(ev *evaluation) finding {
-	ended, straddling := ev.requests(ev.Select(c.Traffic...))
-	var times []time.Duration
-	unserved := 0
-	for _, request := range ended {
-		times = append(times, request.Latency())
-		if !request.Served() {
-			unserved++
+	m, err := c.wanted().matcher()
+	if err != nil {
+		return inconclusive("%v.", err)
+	}
+	answers := answerTally{matcher: m}
+	var latencies []*latencyTally
+	for _, limit := range c.limits() {
+		if limit.limit > 0 {
+			latencies = append(latencies, &latencyTally{latencyLimit: limit, ev: ev})
 		}
 	}
-	sample := facts.Sorted(times)
-	overdue := ev.overdue(ended, straddling, max(c.P50, c.P95, c.P99, c.Max))
-	verdict := c.judgeAnswers(ev, ended, overdue)
+	var sample facts.Histogram
+	straddling, overdue := ev.sweep(ev.Select(c.Traffic...), max(c.P50, c.P95, c.P99, c.Max), func(request *facts.Request) {
+		sample.Add(request.Latency())
+		answers.add(request)
+		for _, tally := range latencies {
+			tally.add(request, request.End)
+		}
+	})
 	for _, limit := range c.limits() {
-		if len(sample) > 0 {
+		if sample.Count > 0 {
 			ev.measureTime(limit.name, sample.Quantile(limit.share))
 		}
-		if limit.limit > 0 {
-			verdict = worst(verdict, limit.judge(ev, ended, straddling))
-		}
 	}
-	all, unserved := len(ended)+len(overdue), unserved+len(overdue)
+	verdict := c.judgeAnswers(ev, &answers, overdue)
+	for _, tally := range latencies {
+		verdict = worst(verdict, tally.verdict(straddling))
+	}
+	all, unserved := answers.ended+len(overdue), answers.unserved+len(overdue)
 	ev.count("requests", all)
 	if all > 0 {
 		ev.measureRatio("availability", 1-facts.Ratio(unserved, all))
@@ -69,7 +79,7 @@ func (c *Responses) judge(ev *evaluation) finding {
 		ev.count("nines", nines)
 	}
 	if verdict.verdict == Pass {
-		verdict.message += fmt.Sprintf("; p50 %s, p99 %s, max %s", format.Duration(sample.Median()), format.Duration(sample.Quantile(0.99)), format.Duration(sample.Max()))
+		verdict.message += fmt.Sprintf("; p50 %s, p99 %s, max %s", format.Duration(sample.Quantile(0.5)), format.Duration(sample.Quantile(0.99)), format.Duration(sample.Max))
 		if nines > 1 {
 			verdict.message += fmt.Sprintf("; the sample supports %d nines of availability", nines)
 		}
@@ -86,40 +96,51 @@ func (c *Responses) wanted() *Answer {
 	return &c.Answer
 }
 
-func (c *Responses) judgeAnswers(ev *evaluation, ended, overdue []*facts.Request) finding {
-	m, err := c.wanted().matcher()
-	if err != nil {
-		return inconclusive("%v.", err)
+// answerTally compares the requests that ended with an answer.
+type answerTally struct {
+	*matcher
+	// unknown counts those whose answer was not kept.
+	ended, unserved, unknown int
+	wrong                    requestCount
+	// disturbed counts the wrong ones that a stall of the runner, of up to lag, could explain.
+	disturbed int
+	lag       time.Duration
+}
+
+func (t *answerTally) add(request *facts.Request) {
+	t.ended++
+	if !request.Served() {
+		t.unserved++
 	}
-	var wrong []*facts.Request
-	var unknown, disturbed int
-	var lag time.Duration
-	for _, request := range ended {
-		if f := m.fit(request); f.unknown {
-			unknown++
-		} else if !f.ok() {
-			wrong = append(wrong, request)
-			if stall := request.Disturbed(); stall > 0 {
-				disturbed, lag = disturbed+1, max(lag, stall)
-			}
+	switch f := t.fit(request); {
+	case f.unknown:
+		t.unknown++
+	case !f.ok():
+		t.wrong.add(request)
+		if stall := request.Disturbed(); stall > 0 {
+			t.disturbed, t.lag = t.disturbed+1, max(t.lag, stall)
 		}
 	}
-	all, rate := len(ended)+len(overdue), *cmp.Or(c.SuccessRate, new(Share(1)))
-	bad, allowed := len(wrong)+len(overdue), all-facts.Rank(all, float64(rate))
+}
+
+func (c *Responses) judgeAnswers(ev *evaluation, t *answerTally, overdue []*facts.Request) finding {
+	m, wrong, unknown := t.matcher, t.wrong.first, t.unknown
+	all, rate := t.ended+len(overdue), *cmp.Or(c.SuccessRate, new(Share(1)))
+	bad, allowed := t.wrong.count+len(overdue), all-facts.Rank(all, float64(rate))
 	if all > 0 {
 		ev.measureRatio("success_rate", 1-facts.Ratio(bad+unknown, all))
 	}
 	switch {
-	case len(ended) == 0 && !slices.ContainsFunc(overdue, func(r *facts.Request) bool { return !m.fit(r).ok() }):
+	case t.ended == 0 && !slices.ContainsFunc(overdue, func(r *facts.Request) bool { return !m.fit(r).ok() }):
 		return inconclusive("0 requests ended in this phase, so there is nothing to judge. Lengthen it, raise the rate, or limit the wait with max.")
 	case rate < 1 && all < facts.MinSample && (bad < all || rate == 0):
 		return tooFew(all, "a success_rate")
 	case bad > allowed:
-		ev.citeRequests(slices.Concat(wrong[:min(len(wrong), maxEvidence)], overdue)...)
+		ev.citeRequests(slices.Concat(wrong, overdue)...)
 		f := fail("%d of %s (%s) had the expected answer, not %v: %s.", all-bad, format.Count(all, "request"),
 			format.Percent(1-facts.Ratio(bad, all)), rate, firstWrong(ev, m, wrong, overdue))
-		if bad-disturbed <= allowed {
-			return ev.excuse(lag, f)
+		if bad-t.disturbed <= allowed {
+			return ev.excuse(t.lag, f)
 		} else if rate < 1 || len(wrong) == 0 {
 			return ev.provisional(f)
 		}

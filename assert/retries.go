@@ -35,7 +35,9 @@ func (c *Retries) Validate() error {
 	return nil
 }
 
-func (*Retries) traits() traits { return traits{needsAttribution: true} }
+func (*Retries) traits() traits {
+	return traits{needsAttribution: true, looksAhead: true, longRun: inEveryPart}
+}
 
 // retryEvidence is what the claims of a retries check share.
 type retryEvidence struct {
@@ -79,11 +81,13 @@ func (c *Retries) judge(ev *evaluation) finding {
 	background := tallyCalls(d.InBackground(ev.window))
 	if len(c.Traffic) == 0 && background.troubled > 0 && (calls.troubled == 0 || len(ev.Requests) == 0) {
 		who, calls = byJob, background
+		// A job may try again at any later time.
+		ev.notes.needsWholeRun = true
 	}
 	ev.count("calls", calls.attempts)
 	ev.count("replays", calls.replays)
 	if calls.troubled == 0 {
-		return inconclusive("None of %s to %s failed or was slowed in this phase, so there was nothing to retry.", format.Count(calls.attempts+calls.inDoubt, "call"), c.Proxy)
+		return untested("None of %s to %s failed or was slowed in this phase, so there was nothing to retry.", format.Count(calls.attempts+calls.inDoubt, "call"), c.Proxy)
 	}
 	underLoad := c.gather(ev, who)
 	if call := underLoad.Indistinct; call != nil {

@@ -103,7 +103,7 @@ func (r *retryEvidence) neverRanOut() finding {
 	if r.MostAttempts > r.Longest.Attempts {
 		return inconclusive("Requests made up to %s to %s, but some of those failed before asking for any work, and may be a pool's own. %s", format.Count(r.MostAttempts, "call"), r.Proxy, aimAtWork)
 	}
-	return inconclusive("No %[1]s was seen to run out of attempts on %[2]s; the most was %[3]d. Fail every call, for longer than a %[1]s takes to give up.",
+	return untested("No %[1]s was seen to run out of attempts on %[2]s; the most was %[3]d. Fail every call, for longer than a %[1]s takes to give up.",
 		r.who, r.Proxy, r.Longest.Attempts)
 }
 

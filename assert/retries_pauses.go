@@ -69,9 +69,9 @@ func (r *retryEvidence) weigh(c pauseClaim) finding {
 	case r.Longest.Attempts < c.attempts && r.GaveUp >= facts.MinSample:
 		return r.ev.provisional(fail("No %s made %d attempts on %s, and %d gave up sooner, so there are no pauses to compare.", r.who, c.attempts, r.Proxy, r.GaveUp))
 	case c.sample == 0:
-		return r.ev.excuse(lag, inconclusive("No %s made %d attempts on %s with pauses of its own choosing. Fail every call, without Retry-After.", r.who, c.attempts, r.Proxy))
+		return r.ev.excuse(lag, untested("No %s made %d attempts on %s with pauses of its own choosing. Fail every call, without Retry-After.", r.who, c.attempts, r.Proxy))
 	}
-	return r.ev.excuse(lag, inconclusive("%s, but %s cannot tell that from chance. Lengthen the phase, or raise the rate.", c.seen, format.Count(c.sample, r.who)))
+	return r.ev.excuse(lag, untested("%s, but %s cannot tell that from chance. Lengthen the phase, or raise the rate.", c.seen, format.Count(c.sample, r.who)))
 }
 
 func (r *retryEvidence) retryAfter() finding {
@@ -102,7 +102,7 @@ func (r *retryEvidence) retryAfter() finding {
 	case quiet.Length() > 0 && len(r.Unattributed) > 0:
 		return r.unknownCallers()
 	case waited+gaveUp == 0:
-		return inconclusive("No request was told to wait and then seen to retry or give up. Give the error fault a retry_after that is shorter than the phase.")
+		return untested("No request was told to wait and then seen to retry or give up. Give the error fault a retry_after that is shorter than the phase.")
 	case waited == 0:
 		return pass("%s were told to wait, and gave up instead of retrying.", format.Count(gaveUp, r.who))
 	}

@@ -77,8 +77,9 @@ func missedFaults(run *facts.Run) (results []Result) {
 		if !fault.Missed || slices.ContainsFunc(run.Phases, func(p history.Phase) bool { return p.Name == fault.Phase && p.Unfinished }) {
 			continue
 		}
-		calls, begun, open := run.CallsThrough(fault.Proxy), 0, 0
-		for _, call := range calls {
+		calls, begun, open := 0, 0, 0
+		for call := range run.EachCall(fault.Proxy) {
+			calls++
 			if fault.During.Has(call.From) {
 				begun++
 			} else if fault.During.Overlaps(call.Span) {
@@ -87,7 +88,7 @@ func missedFaults(run *facts.Run) (results []Result) {
 		}
 		var cause string
 		switch {
-		case len(calls) == 0:
+		case calls == 0:
 			cause = fmt.Sprintf("No call ever went through that proxy. Is the target pointed at ${proxy.%s.url}, and does the traffic make it call?", fault.Proxy)
 		case begun > 0:
 			cause = format.Count(begun, "call") + " went through that proxy in the phase. Check the fault's selectors, or add optional: true."

@@ -5,23 +5,19 @@ import (
 	"slices"
 
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/assert/internal/facts"
 	"github.com/chaos/chaos/assert/internal/format"
 )
 
 // NeedSerialRun names the phases with a check that cannot be decided without knowing which request made which call.
 // While a phase is being repeated, it is named for as long as more requests are needed.
-func NeedSerialRun(h *history.History, expect []Expectation) []string {
-	return needSerialRun(facts.Read(h), expect)
-}
-
-func needSerialRun(run *facts.Run, expect []Expectation) (phases []string) {
-	for _, e := range expect {
-		if slices.Contains(phases, e.Phase) || !e.Check.traits().needsAttribution {
-			continue
-		}
-		if result, ev := evaluate(run, e); ev != nil && ev.wantsSerialRun && result.Verdict == Inconclusive {
-			phases = append(phases, e.Phase)
+func NeedSerialRun(h *history.History, expect []Expectation) (phases []string) {
+	expect = slices.DeleteFunc(slices.Clone(expect), func(e Expectation) bool { return !e.Check.traits().needsAttribution })
+	if len(expect) == 0 {
+		return nil
+	}
+	for _, j := range evaluateAll(read(h), expect) {
+		if j.wantsSerialRun && j.Verdict == Inconclusive && !slices.Contains(phases, j.Phase) {
+			phases = append(phases, j.Phase)
 		}
 	}
 	return phases

@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"cmp"
 	"container/heap"
 	"math/rand/v2"
 	"net/http"
@@ -29,6 +30,8 @@ type weather struct {
 	// hang holds every call. Otherwise each fails after slow.
 	hang bool
 	slow time.Duration
+	// length is that of the outage and of the recovery. Zero is simulatedPhase.
+	length time.Duration
 }
 
 const (
@@ -71,8 +74,8 @@ func simulate(d design, w weather, random *rand.Rand) *story {
 	s.story.forwards = d.forwards
 	arrive := func(v visit) { s.after(v.record().Due, func() { s.attempt(v, 1) }) }
 	s.phase("healthy", 2*time.Second).every(w.gap, arrive)
-	s.phase("outage", simulatedPhase, map[bool]string{true: "hang", false: "error"}[w.hang]).every(w.gap, arrive)
-	s.phase("recovery", simulatedPhase).every(w.gap, arrive)
+	s.phase("outage", cmp.Or(w.length, simulatedPhase), map[bool]string{true: "hang", false: "error"}[w.hang]).every(w.gap, arrive)
+	s.phase("recovery", cmp.Or(w.length, simulatedPhase)).every(w.gap, arrive)
 	for s.events.Len() > 0 {
 		next := heap.Pop(&s.events).(event)
 		s.now = next.at

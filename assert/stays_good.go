@@ -37,27 +37,35 @@ func (c *staysGood) judge(ev *evaluation) (finding, facts.Span) {
 	// A block covers half a second or more, so that one pause of the target does not fill it.
 	c.tolerance.Block = max(c.needed, int(float64(n)*0.5/ev.window.Length().Seconds()))
 	recovery, at := facts.FindRecovery(c.grades, c.tolerance), ev.window.From
+	ev.notes.lapsed = ev.notes.lapsed || recovery.Lapsed
+	if ev.notes.laterPart && !recovery.Lapsed {
+		recovery = facts.Recovery{}
+	}
+	// Other parts of a long phase are known only by their time.
+	requestsIn := func(d time.Duration) int { return int(float64(n) * float64(d) / float64(max(ev.window.Length(), 1))) }
+	good := n - recovery.Start + requestsIn(ev.notes.goodAfter)
 	if recovery.Start > 0 {
-		if f := c.tooLate(ev, recovery); f.decided() {
+		recovery.Earlier = max(recovery.Earlier, requestsIn(ev.notes.goodBefore))
+		if f := c.tooLate(ev, recovery, good); f.decided() {
 			return f, facts.Span{}
 		}
 		at = c.requests[recovery.Start].Due
 	}
-	good, reached := n-recovery.Start, c.reached+" after "+ev.since(at)
+	reached := c.reached + " after " + ev.since(at)
 	// After a relapse, the good run must clearly outlast the one that ended in it.
 	if needed := max(c.needed, min(3*recovery.Earlier, recovery.Earlier+10*c.needed)); good < needed {
 		f := inconclusive("%s, but only %s followed, and it takes %d to show that it stays so. Lengthen the phase.", reached, format.Count(good, "request"), needed)
 		return excuseRelapse(ev, recovery, f), facts.Span{}
 	}
 	ev.measureTime(c.figure, at-ev.span.From)
-	ev.count("requests", good)
+	ev.count("requests", n-recovery.Start)
 	ev.citeRequests(c.requests[recovery.Start])
-	return pass("%s, and stayed so for the %s that followed.", reached, format.Count(good, "request")), facts.Span{From: at, To: ev.window.To}
+	return pass("%s, and stayed so for the %s that followed.", reached, format.Count(n-recovery.Start, "request")), facts.Span{From: at, To: ev.window.To}
 }
 
 // tooLate judges the last request that was not good enough.
-func (c *staysGood) tooLate(ev *evaluation, recovery facts.Recovery) finding {
-	last, good, deadline := c.requests[recovery.Start-1], len(c.requests)-recovery.Start, ev.deadline(c.within)
+func (c *staysGood) tooLate(ev *evaluation, recovery facts.Recovery, good int) finding {
+	last, deadline := c.requests[recovery.Start-1], ev.deadline(c.within)
 	ev.citeRequests(last)
 	lacking := fmt.Sprintf("%s within %s: the request due after %s %s", c.lacking, ev.since(deadline), ev.since(last.Due), c.flaw(last))
 	unproved := good <= recovery.Earlier && c.requests[len(c.requests)-1].Due <= deadline

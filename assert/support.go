@@ -36,6 +36,19 @@ func (s *support) measureTime(name string, d time.Duration) {
 // maxEvidence is as many records of one kind as a reader of a report will look at. The best is cited first.
 const maxEvidence = 5
 
+// requestCount counts requests, and keeps as many of the first as can be cited.
+type requestCount struct {
+	count int
+	first []*facts.Request
+}
+
+func (c *requestCount) add(request *facts.Request) {
+	c.count++
+	if len(c.first) < maxEvidence {
+		c.first = append(c.first, request)
+	}
+}
+
 func (s *support) cite(list *[]int, index int, during facts.Span) {
 	if len(*list) < maxEvidence && !slices.Contains(*list, index) {
 		*list = append(*list, index)

@@ -36,7 +36,11 @@ type Cancels struct {
 
 func (*Cancels) name() string { return "cancels" }
 
-func (*TimeoutFires) traits() traits { return traits{needsAttribution: true} }
+func (c *Cancels) traits() traits { return traits{longRun: inEveryPart, reach: c.Within} }
+
+func (c *TimeoutFires) traits() traits {
+	return traits{needsAttribution: true, longRun: inEveryPart, reach: c.Within}
+}
 
 func (c *TimeoutFires) judge(ev *evaluation) finding {
 	d, objection := ev.dependency(c.Calls)

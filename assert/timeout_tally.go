@@ -104,10 +104,10 @@ func (t *stallTally) doubt(stalled string) finding {
 		return inconclusive("%s; %d stayed connected while requests got an unusual answer in the usual time, so it is unclear whether those waited. Healthy requests must be faster than the timeout; if the target starts slowly, add a warmup.",
 			stalled, len(waitUnclear))
 	case t.judged == 0 && len(endedEarly) > 0:
-		return inconclusive("%s to %s waited, but none for as long as %s, so no timeout was put to the test. Use a hang fault or a longer latency, in a phase longer than that.",
+		return untested("%s to %s waited, but none for as long as %s, so no timeout was put to the test. Use a hang fault or a longer latency, in a phase longer than that.",
 			format.Count(len(endedEarly), "call"), t.d.Name, format.Duration(t.Within))
 	case t.judged == 0:
-		return inconclusive("0 calls to %s stalled in this phase, of %d made, so no timeout was put to the test. It takes a hang or latency fault, and calls for it to hit.",
+		return untested("0 calls to %s stalled in this phase, of %d made, so no timeout was put to the test. It takes a hang or latency fault, and calls for it to hit.",
 			t.d.Name, len(t.d.Begun(t.Window)))
 	}
 	return finding{}

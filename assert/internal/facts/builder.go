@@ -30,15 +30,19 @@ func Read(h *history.History) *Run {
 
 // AddRequest takes requests in the order of their IDs.
 func (b *Builder) AddRequest(record *history.Request) {
+	b.requests = append(b.requests, newRequest(record, len(b.requests), b.numberOf(record.Traffic)))
+}
+
+func (b *Builder) numberOf(traffic string) uint16 {
 	if b.traffic == nil {
 		b.traffic = map[string]uint16{}
 	}
-	number, known := b.traffic[record.Traffic]
+	number, known := b.traffic[traffic]
 	if !known {
 		number = uint16(len(b.traffic))
-		b.traffic[record.Traffic] = number
+		b.traffic[traffic] = number
 	}
-	b.requests = append(b.requests, newRequest(record, len(b.requests), number))
+	return number
 }
 
 // AddCall takes calls in the order of the history.
@@ -49,7 +53,7 @@ func (b *Builder) AddCall(record *history.Call) {
 // Finish takes the rest of the history, whose Requests and Calls it does not read. It ends the use of the builder.
 func (b *Builder) Finish(h *history.History) *Run {
 	rest := *h
-	rest.Requests, rest.Calls, rest.Traffic = nil, nil, slices.Clone(h.Traffic)
+	rest.Requests, rest.Calls, rest.Archive, rest.Traffic = nil, nil, nil, slices.Clone(h.Traffic)
 	b.numberTraffic(&rest)
 	faults := readFaults(h.Faults)
 

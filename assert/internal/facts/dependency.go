@@ -84,7 +84,7 @@ func (c *Call) Attempt() bool { return !c.Replay && !c.upkeep() && !c.ambiguous 
 
 // Dependency returns the chosen calls. Equal selections share one result: do not change it.
 func (r *Run) Dependency(s Selection) *Dependency {
-	calls := r.byProxy[s.Proxy]
+	calls := r.CallsThrough(s.Proxy)
 	hasStatements := slices.ContainsFunc(calls, (*Wire).hasSession)
 	key := selectionKey{s.Proxy, s.Replica, s.Filter.Key, s.EachStatement && hasStatements, s.WithCommitted && s.Filter.Key != ""}
 	if known := r.dependencies[key]; known != nil {

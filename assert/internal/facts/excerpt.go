@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"maps"
 	"slices"
 	"sort"
 
@@ -21,39 +22,17 @@ type Excerpt struct {
 // ReadExcerpt reads the start of the baseline, and the requests and calls that were in flight during the stretch.
 // A request that began before the stretch, or ended after it, may lack some of its calls.
 func ReadExcerpt(h *history.History, stretch history.Span) *Excerpt {
-	spans := []history.Span{stretch}
+	picked, span := pickFrom(h), Span{stretch.Start, stretch.End}
+	if stretch.End == 0 {
+		span.To = Never
+	}
+	picked.add(span, span)
 	if len(h.Phases) > 0 && h.Phases[0].Baseline {
 		start := h.Phases[0].Start
-		spans = append(spans, history.Span{Start: start, End: min(TimeAfter(h, start, baselineSample), baselineEnd(h))})
+		baseline := Span{start, min(TimeAfter(h, start, baselineSample), baselineEnd(h))}
+		picked.add(baseline, baseline)
 	}
-	e, small := &Excerpt{}, *h
-	small.Archive, small.IDWatches = nil, nil
-	small.Requests, e.RequestIndexes = copyDuring(h.AllRequests(), spans)
-	small.Calls, e.CallIndexes = copyDuring(h.AllCalls(), spans)
-
-	// A request that was left out gets an ID that no request has, so that its calls are not put down to another.
-	renumber := func(id int) int {
-		if place, found := slices.BinarySearch(e.RequestIndexes, id-1); found {
-			return place + 1
-		}
-		return len(e.RequestIndexes) + id
-	}
-	for i := range small.Requests {
-		request := &small.Requests[i]
-		request.ID = i + 1
-		if request.Journey != 0 {
-			request.Journey = renumber(request.Journey)
-		}
-	}
-	for i := range small.Calls {
-		named := slices.Clone(small.Calls[i].Requests)
-		for j, id := range named {
-			named[j] = renumber(id)
-		}
-		small.Calls[i].Requests = named
-	}
-	e.Run = Read(&small)
-	return e
+	return picked.read(h.Traffic)
 }
 
 func baselineEnd(h *history.History) Time {
@@ -62,33 +41,89 @@ func baselineEnd(h *history.History) Time {
 	return run.Baseline.To
 }
 
-// copyDuring returns the records that overlap any of the spans, once each and in order, with their indexes.
-func copyDuring[T any](records history.Records[T], spans []history.Span) (copies []T, indexes []int) {
-	found := map[int]T{}
-	for _, span := range spans {
-		for index, record := range records.During(span) {
-			if _, known := found[index]; !known {
-				found[index], indexes = *record, append(indexes, index)
-			}
+// pickedRecords are those of an excerpt, by their index in the history.
+type pickedRecords struct {
+	source   *history.History
+	requests map[int]*history.Request
+	calls    map[int]*history.Call
+}
+
+func pickFrom(h *history.History) *pickedRecords {
+	return &pickedRecords{source: h, requests: map[int]*history.Request{}, calls: map[int]*history.Call{}}
+}
+
+// add takes the requests that were in flight in one span, and the calls that were in the other.
+func (p *pickedRecords) add(requests, calls Span) {
+	maps.Insert(p.requests, p.source.AllRequests().During(requests.recorded()))
+	maps.Insert(p.calls, p.source.AllCalls().During(calls.recorded()))
+}
+
+// lives widens a span to cover the requests that were in flight in it.
+func (p *pickedRecords) lives(s Span) Span {
+	wide := s
+	for _, request := range p.source.AllRequests().During(s.recorded()) {
+		end := request.End
+		if request.Outcome == history.Pending {
+			end = p.source.End
 		}
+		wide = Span{min(wide.From, request.Due), max(wide.To, end)}
 	}
-	slices.Sort(indexes)
-	copies = make([]T, len(indexes))
-	for i, index := range indexes {
-		copies[i] = found[index]
+	return wide
+}
+
+func (p *pickedRecords) read(traffic []history.Traffic) *Excerpt {
+	e := &Excerpt{RequestIndexes: slices.Sorted(maps.Keys(p.requests)), CallIndexes: slices.Sorted(maps.Keys(p.calls))}
+	// A request that was left out gets an ID that no request has, so that its calls are not put down to another.
+	renumber := func(id int) int {
+		if place, found := slices.BinarySearch(e.RequestIndexes, id-1); found {
+			return place + 1
+		}
+		return len(e.RequestIndexes) + id
 	}
-	return copies, indexes
+	b := Builder{requests: make([]Request, 0, len(p.requests)), calls: make([]Wire, 0, len(p.calls))}
+	for place, index := range e.RequestIndexes {
+		request := *p.requests[index]
+		request.ID = place + 1
+		if request.Journey != 0 {
+			request.Journey = renumber(request.Journey)
+		}
+		b.AddRequest(&request)
+	}
+	var named []int
+	for _, index := range e.CallIndexes {
+		call := *p.calls[index]
+		named = named[:0]
+		for _, id := range call.Requests {
+			named = append(named, renumber(id))
+		}
+		call.Requests = named
+		b.AddCall(&call)
+	}
+	rest := *p.source
+	rest.Traffic, rest.IDWatches = traffic, nil
+	e.Run = b.Finish(&rest)
+	return e
 }
 
 // TimeAfter is about when n more requests, or n more calls, had begun after t. It is Never if there were fewer.
 func TimeAfter(h *history.History, t Time, n int) Time {
-	return min(startAfter(h.AllRequests(), (*history.Request).Life, t, n), startAfter(h.AllCalls(), (*history.Call).Life, t, n))
+	after := min(startOf(h.AllRequests(), (*history.Request).Life, t, n), startOf(h.AllCalls(), (*history.Call).Life, t, n))
+	return max(after, t+1) // Records are only roughly in order.
 }
 
-func startAfter[T any](records history.Records[T], life func(*T) history.Span, t Time, n int) Time {
-	first := sort.Search(records.Len(), func(i int) bool { return life(records.At(i)).Start >= t })
-	if first+n >= records.Len() {
+// timeBefore is the reverse of TimeAfter.
+func timeBefore(h *history.History, t Time, n int) Time {
+	return max(startOf(h.AllRequests(), (*history.Request).Life, t, -n), startOf(h.AllCalls(), (*history.Call).Life, t, -n))
+}
+
+// startOf gives the start of the record that is offset places from the first one that began at t or later.
+func startOf[T any](records history.Records[T], life func(*T) history.Span, t Time, offset int) Time {
+	index := offset + sort.Search(records.Len(), func(i int) bool { return life(records.At(i)).Start >= t })
+	switch {
+	case index < 0:
+		return -Never
+	case index >= records.Len():
 		return Never
 	}
-	return max(life(records.At(first+n)).Start, t+1) // records are only roughly in order
+	return life(records.At(index)).Start
 }

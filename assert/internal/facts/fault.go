@@ -114,7 +114,8 @@ func (r *Run) FaultsOf(phase, proxy string) []Fault {
 // Used reports whether the target went through a proxy before anything was injected.
 func (r *Run) Used(proxy string) bool {
 	calls := r.byProxy[proxy]
-	return len(calls) > 0 && calls[0].From < r.FirstDisturbance() || r.load != nil && r.load.Used(proxy)
+	return len(calls) > 0 && calls[0].From < r.FirstDisturbance() || r.load != nil && r.load.Used(proxy) ||
+		r.partOf != nil && r.partOf.Used(proxy)
 }
 
 // ConnectedToOldAddress reports whether a request seems to have tried the address that a name had before it moved.

@@ -20,15 +20,25 @@ const lateAfter = time.Second
 // Load looks at the chosen requests that were due in the span.
 func (r *Run) Load(s Span, chosen TrafficSet) Load {
 	var l Load
-	for request := range r.DueIn(s, chosen) {
+	add := func(request *Request) {
 		l.Due++
-		if request.Lag() > lateAfter {
+		switch {
+		case request.Outcome == notSent:
+			l.Unsent, l.Error = l.Unsent+1, cmp.Or(l.Error, request.Response.Error)
+		case request.Lag() > lateAfter:
 			l.Late, l.Lag = l.Late+1, max(l.Lag, request.Lag())
 		}
 	}
+	requests := r.DueIn(s, chosen)
+	if r.outlineOf != nil {
+		requests = r.fetchRequests(s, chosen)
+	}
+	for request := range requests {
+		add(request)
+	}
 	for _, request := range r.Unsent {
 		if s.Has(request.Due) && chosen.Has(request) {
-			l.Due, l.Unsent, l.Error = l.Due+1, l.Unsent+1, cmp.Or(l.Error, request.Response.Error)
+			add(request)
 		}
 	}
 	return l

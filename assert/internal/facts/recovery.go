@@ -32,6 +32,8 @@ type Recovery struct {
 	Start int
 	// Earlier is the longest run of good requests that ended before it.
 	Earlier int
+	// Lapsed is false if the series is tolerable as a whole, though its first few requests may be Off.
+	Lapsed bool
 }
 
 // FindRecovery returns the longest end of the series that has no Bad request and a tolerable number of Off ones.
@@ -46,6 +48,7 @@ func FindRecovery(grades []Grade, t Tolerance) Recovery {
 			start = afterLast(grades[:min(i+t.Block, len(grades))], Off)
 		}
 	}
+	lapsed := start > 0
 	for start < len(grades) && grades[start] != Good {
 		start++
 	}
@@ -55,9 +58,9 @@ func FindRecovery(grades []Grade, t Tolerance) Recovery {
 	}
 	// Two are let off, so that a hiccup does not decide a short series, and a tenth, as the baseline's slowest were.
 	if !t.allows(off-2, len(grades)-start, 0.1) {
-		start = afterLast(grades, Off)
+		start, lapsed = afterLast(grades, Off), true
 	}
-	r, goodInARow := Recovery{Start: start}, 0
+	r, goodInARow := Recovery{Start: start, Lapsed: lapsed || start == len(grades)}, 0
 	for _, grade := range grades[:start] {
 		goodInARow++
 		if grade != Good {

@@ -55,17 +55,22 @@ func newRequest(record *history.Request, index int, traffic uint16) Request {
 }
 
 func (r *Run) addRequest(request *Request) {
-	request.Traffic = r.Traffic[request.trafficIndex]
+	r.settleRequest(request)
 	if request.Outcome == notSent {
 		r.Unsent = append(r.Unsent, request)
 		return
 	}
+	r.Requests, r.maxLag = append(r.Requests, request), max(r.maxLag, request.Lag())
+}
+
+// settleRequest works out what depends on the rest of the history.
+func (r *Run) settleRequest(request *Request) {
+	request.Traffic = r.Traffic[request.trafficIndex]
 	if request.Outcome == Pending {
 		request.End = r.End
 	}
 	request.End = max(request.End, request.Sent)
 	request.Took = r.running(request.Life())
-	r.Requests, r.maxLag = append(r.Requests, request), max(r.maxLag, request.Lag())
 }
 
 func (r *Request) sent() Time  { return r.Sent }
@@ -118,6 +123,7 @@ func (r *Request) Disturbed() time.Duration {
 
 // SentIn yields the chosen requests that were sent in the span, in that order.
 func (r *Run) SentIn(s Span, chosen TrafficSet) iter.Seq[*Request] {
+	r.needRecords()
 	return func(yield func(*Request) bool) {
 		for _, request := range during(r.Requests, (*Request).sent, s) {
 			if chosen.Has(request) && !yield(request) {
@@ -129,6 +135,9 @@ func (r *Run) SentIn(s Span, chosen TrafficSet) iter.Seq[*Request] {
 
 // DueIn yields the chosen requests that were due in the span and were sent, in the order of sending.
 func (r *Run) DueIn(s Span, chosen TrafficSet) iter.Seq[*Request] {
+	if r.outlineOf != nil {
+		return where(r.fetchRequests(s, chosen), func(request *Request) bool { return request.Outcome != notSent })
+	}
 	return func(yield func(*Request) bool) {
 		for request := range r.SentIn(Span{s.From, s.To + r.maxLag}, chosen) {
 			if s.Has(request.Due) && !yield(request) {

@@ -131,7 +131,7 @@ func sameBeat(gap, beat time.Duration) bool { return (gap - beat).Abs() <= beat/
 // trafficHasPace reports whether some traffic's requests come at that beat, so that they could cause the calls.
 func (d *Dependency) trafficHasPace(beat time.Duration) bool {
 	return slices.ContainsFunc(d.Traffic, func(t *Traffic) bool {
-		requests := t.Baseline().Requests
+		requests := d.Load(d.Baseline, d.Select(t.Name)).Due
 		if requests == 0 {
 			return false
 		}

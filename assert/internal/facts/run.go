@@ -33,6 +33,10 @@ type Run struct {
 	// load is set in a serial run: the run whose phase it repeats.
 	load         *Run
 	dependencies map[selectionKey]*Dependency
+
+	// outlineOf is set in the outline of a long run, and partOf in a part of one; see [Reader].
+	outlineOf *history.History
+	partOf    *Reader
 }
 
 // Serial returns the run that repeated a phase's faults with one request at a time, or nil. It has two phases:

@@ -2,7 +2,8 @@
 // succeeded, how a stalled call ended, when a breaker was open. Checks, audits and reports form their opinions from
 // these facts, so that each has one definition. Facts point to their evidence, and hold no sentences.
 //
-// Start with [Read] or a [Builder], which give a [Run]. [Run.Dependency] gives the calls through one proxy.
+// Start with [Read], which gives a [Run], or with a [Reader] for a history that may be long.
+// [Run.Dependency] gives the calls through one proxy.
 // Nothing here takes more than n log n steps, and nothing is safe for concurrent use.
 package facts
 

@@ -162,7 +162,10 @@ func (r *Run) ProxyNamed(name string) history.Proxy {
 }
 
 // CallsThrough returns every call through a proxy, in the order of their start.
-func (r *Run) CallsThrough(proxy string) []*Wire { return r.byProxy[proxy] }
+func (r *Run) CallsThrough(proxy string) []*Wire {
+	r.needRecords()
+	return r.byProxy[proxy]
+}
 
 func (w *Wire) start() Time { return w.From }
 
