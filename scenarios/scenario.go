@@ -9,22 +9,24 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/audit"
 )
 
 // Scenario is a file with its substitutions made and its defaults filled in.
 type Scenario struct {
-	Version  int               `yaml:"version" doc:"The version of the file format, which is 1."`
-	Name     string            `yaml:"name" doc:"What the scenario proves. The default is the file's name."`
-	Seed     *int64            `yaml:"seed" chaos:"signed" doc:"Fixes every random choice. By default one is drawn and printed."`
-	Vars     map[string]string `yaml:"vars" doc:"Values for ${var.NAME}; --var NAME=VALUE overrides them."`
-	Services []Service         `yaml:"services" chaos:"named" doc:"Processes to start in this order, and to stop afterwards."`
-	Proxies  []Proxy           `yaml:"proxies" chaos:"named" doc:"Fault proxies, each in front of a dependency or of the target."`
-	Target   string            `yaml:"target" doc:"The URL that paths in traffic and setup start from."`
-	Traffic  []Traffic         `yaml:"traffic" chaos:"named" doc:"Sources of requests, which run through all phases."`
-	Alerts   Alerts            `yaml:"alerts" doc:"Where the alert receiver listens, and which servers to read."`
-	Setup    []SetupStep       `yaml:"setup" doc:"Requests or commands to run once, when the services are ready."`
-	Warmup   time.Duration     `yaml:"warmup" doc:"Send traffic that is not judged for this long before the first phase."`
-	AbortIf  []Guard           `yaml:"abort_if" doc:"Guards that end the run early and clear every fault."`
+	Version  int                `yaml:"version" doc:"The version of the file format, which is 1."`
+	Name     string             `yaml:"name" doc:"What the scenario proves. The default is the file's name."`
+	Seed     *int64             `yaml:"seed" chaos:"signed" doc:"Fixes every random choice. By default one is drawn and printed."`
+	Vars     map[string]string  `yaml:"vars" doc:"Values for ${var.NAME}; --var NAME=VALUE overrides them."`
+	Services []Service          `yaml:"services" chaos:"named" doc:"Processes to start in this order, and to stop afterwards."`
+	Proxies  []Proxy            `yaml:"proxies" chaos:"named" doc:"Fault proxies, each in front of a dependency or of the target."`
+	Target   string             `yaml:"target" doc:"The URL that paths in traffic and setup start from."`
+	Traffic  []Traffic          `yaml:"traffic" chaos:"named" doc:"Sources of requests, which run through all phases."`
+	Alerts   Alerts             `yaml:"alerts" doc:"Where the alert receiver listens, and which servers to read."`
+	Setup    []SetupStep        `yaml:"setup" doc:"Requests or commands to run once, when the services are ready."`
+	Warmup   time.Duration      `yaml:"warmup" doc:"Send traffic that is not judged for this long before the first phase."`
+	AbortIf  []Guard            `yaml:"abort_if" doc:"Guards that end the run early and clear every fault."`
+	Accept   []audit.Acceptance `yaml:"accept" doc:"Findings of chaos audit that are known, and do not fail it."`
 	// Phases begin with a baseline: the loader adds one where the file has none.
 	Phases []Phase `yaml:"phases" doc:"The stretches of the run, in order."`
 	// Dir is the absolute folder of the file.

@@ -4,26 +4,25 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	findings "github.com/chaos/chaos/assert/audit"
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/cmd/chaos/internal/audit"
-	"github.com/chaos/chaos/cmd/chaos/internal/audit/experiment"
-	"github.com/chaos/chaos/cmd/chaos/internal/audit/lockin"
 	"github.com/chaos/chaos/cmd/chaos/internal/report/publish"
-	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
+	"github.com/chaos/chaos/cmd/chaos/internal/saved"
 	"github.com/chaos/chaos/scenarios"
+	"github.com/chaos/chaos/scenarios/audit"
 )
 
 const maxBurst = 2000
 
 type auditCommand struct {
-	options        experiment.Options
+	options        audit.Options
 	paths          publish.Paths
 	vars           varFlag
+	failOn         severityFlag
 	seed           int64
 	write          string
 	force, verbose bool
@@ -35,16 +34,16 @@ func newAuditCommand() *cobra.Command {
 		Use:   "audit FILE",
 		Short: "Find out how a service fails, without writing a check",
 		Long: `Audit starts the file's services and proxies, learns which traffic calls which dependency, and tries
-each under errors, hangs, latency, resets and lost replies. It prints the timeouts, retries, breakers
-and limits that it saw, and ranks the weaknesses. The file's phases are not run.
+each under errors, hangs, latency, broken connections and lost replies. It prints the timeouts, retries,
+breakers and limits that it saw, and ranks the weaknesses. The file's phases are not run.
 
-A whole audit exits 0, whatever it found; chaos diff compares two. One that a guard or a service's
-death ended exits 1, and any other that is incomplete exits 3.`,
+A whole audit exits 0, unless --fail-on names the severity of a finding; chaos diff compares two. One
+that a guard or a service's death ended exits 1, and any other that is incomplete exits 3.`,
 		Example: `  chaos audit scenario.yaml
   chaos audit scenario.yaml --json audit.json --html audit.html
   chaos audit scenario.yaml --write scenarios/
-  chaos audit scenario.yaml --only payments --search
-  chaos audit scenario.yaml --pairs`,
+  chaos audit scenario.yaml --fail-on high --skip breaker
+  chaos audit scenario.yaml --only payments --search`,
 		Args:              needs("one scenario file", 1),
 		ValidArgsFunction: completeScenarios,
 		RunE:              c.run,
@@ -52,9 +51,12 @@ death ended exits 1, and any other that is incomplete exits 3.`,
 	flags := cmd.Flags()
 	flags.StringVar(&c.paths.JSON, "json", "", "write a JSON report to `FILE` (- for the standard output)")
 	flags.StringVar(&c.paths.HTML, "html", "", "write the report to `FILE`, as one offline page")
-	flags.StringVar(&c.write, "write", "", "write scenarios that lock in what was seen to `DIR`")
+	flags.StringVar(&c.paths.History, "history", "", "write everything recorded to `FILE`, for chaos check")
+	flags.StringVar(&c.write, "write", "", "write scenarios that hold the service to what was seen to `DIR`, and run each once")
 	flags.BoolVar(&c.force, "force", false, "let --write replace scenarios that exist")
+	c.failOn.add(cmd)
 	flags.StringSliceVar(&c.options.Only, "only", nil, "fault only the `PROXY` of this name; may be repeated")
+	flags.StringSliceVar(&c.options.Skip, "skip", nil, "leave out the `EXPERIMENT` of this name, such as breaker; may be repeated")
 	flags.BoolVar(&c.options.Pairs, "pairs", false, "also take down two dependencies at once")
 	flags.BoolVar(&c.options.Search, "search", false, "also find the latency and error rate at which a responses check breaks")
 	flags.DurationVar(&c.options.Wait, "wait", 90*time.Second, "the longest wait for a breaker's probe, and for recovery")
@@ -67,11 +69,39 @@ death ended exits 1, and any other that is incomplete exits 3.`,
 }
 
 func (c *auditCommand) run(cmd *cobra.Command, args []string) error {
-	source, err := c.prepare(args[0])
+	if err := c.checkFlags(); err != nil {
+		return err
+	}
+	file, err := scenarios.Load(args[0], scenarios.Options{Vars: c.vars})
 	if err != nil {
 		return err
 	}
+	return c.audit(cmd, file)
+}
+
+func (c *auditCommand) checkFlags() error {
+	switch {
+	case c.options.Wait <= 0:
+		return errors.New("--wait must be above 0")
+	case c.options.Burst < 0 || c.options.Burst == 1 || c.options.Burst > maxBurst:
+		return fmt.Errorf("--burst must be 0, or from 2 to %d", maxBurst)
+	case c.force && c.write == "":
+		return errors.New("--force goes only with --write")
+	}
+	return checkRunnerFlags(c.options.Runner)
+}
+
+// audit audits a file, reports, and writes its gates, which extend the file by its path.
+func (c *auditCommand) audit(cmd *cobra.Command, file *scenarios.File) error {
+	// All that can be known to be wrong is found before the audit spends minutes.
+	if err := errors.Join(c.vars.checkUsed(file), c.options.Check(file), c.paths.Check([]string{file.Path()})); err != nil {
+		return err
+	}
+	if err := c.checkGateFolder(file); err != nil {
+		return fmt.Errorf("--write: %w", err)
+	}
 	publisher := publish.New(c.paths, cmd.OutOrStdout(), cmd.ErrOrStderr())
+	c.options.Vars = c.vars
 	if cmd.Flags().Changed("seed") {
 		c.options.Runner.Seed = &c.seed
 	}
@@ -80,88 +110,89 @@ func (c *auditCommand) run(cmd *cobra.Command, args []string) error {
 		defer services.Close()
 		c.options.Runner.Output = services
 	}
-	watch := publisher.Terminal.Watch(cmd.Context(), "audit "+args[0], nil)
-	c.options.Runner.Progress, c.options.Say = watch.LiveProgress, watch.Say
-	report, h := experiment.Run(cmd.Context(), source.File, c.options)
-	watch.Close()
-
-	source.AddScenarios(report)
-	unwritten := errors.Join(publisher.Audit(report, h), c.writeScenarios(publisher.Terminal, source, report))
-	code := exitForAudit(report, h)
-	if code == exitPass && unwritten != nil {
-		code = exitInconclusive
+	h := c.record(cmd, file, publisher)
+	report, err := audit.Judge(file, h)
+	if err != nil {
+		return withExit(exitInconclusive, err)
 	}
-	return withExit(code, unwritten)
+	unwritten := errors.Join(publisher.Audit(report, h), c.writeGates(cmd.Context(), publisher.Terminal, file, h))
+	if cmd.Context().Err() != nil {
+		return withExit(exitInterrupted, unwritten)
+	}
+	return exitForAudit(report, h, c.failOn, unwritten)
 }
 
-// prepare finds all that can be known to be wrong before the audit spends minutes.
-func (c *auditCommand) prepare(path string) (source lockin.Source, err error) {
-	switch {
-	case c.options.Wait <= 0:
-		return source, errors.New("--wait must be above 0")
-	case c.options.Burst < 0 || c.options.Burst == 1 || c.options.Burst > maxBurst:
-		return source, fmt.Errorf("--burst must be 0, or from 2 to %d", maxBurst)
-	case c.force && c.write == "":
-		return source, errors.New("--force goes only with --write")
-	}
-	source.Vars = c.vars
-	if source.File, err = scenarios.Load(path, scenarios.Options{Vars: c.vars}); err != nil {
-		return source, err
-	}
-	if source.Scenario, err = source.File.Resolve(nil); err != nil {
-		return source, err
-	}
-	err = errors.Join(checkRunnerFlags(c.options.Runner), c.vars.checkUsed(source.File), c.checkScenario(path, source.Scenario), c.paths.Check([]string{path}))
-	if err == nil && c.write != "" {
-		if err = source.Check(c.write, c.options.Only, c.force); err != nil {
-			err = fmt.Errorf("--write: %w", err)
+// record runs the audit, shows how far it has come, and saves its history after each experiment.
+func (c *auditCommand) record(cmd *cobra.Command, file *scenarios.File, publisher *publish.Publisher) *history.History {
+	save := func(*history.History) {}
+	if publisher.History != nil {
+		writer := publisher.History.Begin()
+		save = func(h *history.History) {
+			writer.Update(saved.Run{Path: file.Path(), Source: string(file.Source()), History: h})
 		}
 	}
-	return source, err
+	watch := publisher.Terminal.WatchAudit(cmd.Context(), "audit "+file.Path())
+	defer watch.Close()
+	options := c.options
+	options.Runner.Progress = watch.LiveProgress
+	options.Progress = func(p audit.Progress) {
+		watch.Experiments(p.Done, p.Total, p.Left, p.Report.Findings)
+		save(p.History)
+	}
+	h := audit.Run(cmd.Context(), file, options)
+	save(h)
+	return h
 }
 
-func (c *auditCommand) checkScenario(path string, s *scenarios.Scenario) error {
-	var proxies []string
-	for _, proxy := range s.Proxies {
-		proxies = append(proxies, proxy.Name)
+// checkAudit gives the report of a saved audit. A scenario file takes the place of the saved one, for what it accepts.
+func (c *checkCommand) checkAudit(publisher *publish.Publisher, run saved.Run, scenario []string) error {
+	if c.paths.JUnit != "" || c.paths.Markdown != "" {
+		return errors.New("an audit has no --junit or --markdown report; use --json or --html")
 	}
-	if len(proxies) == 0 {
-		return fmt.Errorf("%s has no proxies, so there is no dependency to audit; chaos init writes a file to start from", path)
+	options := scenarios.Options{Vars: c.vars, Values: run.History.Values}
+	file, err := scenarios.Parse(run.Path, []byte(run.Source), options)
+	if len(scenario) > 0 {
+		file, err = scenarios.Load(scenario[0], options)
 	}
-	if !slices.ContainsFunc(s.Traffic, func(t scenarios.Traffic) bool { return t.Observe == "" }) {
-		return fmt.Errorf("%s has no traffic that chaos sends; add a request that makes the target call its dependencies", path)
+	if err != nil {
+		return err
 	}
-	for _, name := range c.options.Only {
-		if !slices.Contains(proxies, name) {
-			return fmt.Errorf("--only %s: %s has no such proxy; it has %s", name, path, strings.Join(proxies, ", "))
-		}
+	report, err := audit.Judge(file, run.History)
+	if err != nil {
+		return err
+	}
+	return exitForAudit(report, run.History, c.failOn, publisher.Audit(report, run.History))
+}
+
+func exitForAudit(report findings.Report, h *history.History, failOn severityFlag, unwritten error) error {
+	switch ending := report.Ending; {
+	case ending == history.Aborted, ending == history.ServiceDied && len(h.Faults) > 0, slices.ContainsFunc(report.Findings, failOn.covers):
+		return withExit(exitFail, unwritten)
+	case ending != history.Completed || unwritten != nil:
+		return withExit(exitInconclusive, unwritten)
 	}
 	return nil
 }
 
-func (c *auditCommand) writeScenarios(t *terminal.Terminal, source lockin.Source, report audit.Report) error {
-	if c.write == "" {
-		return nil
-	}
-	if report.Ending != history.Completed {
-		t.Println("The audit is incomplete, so no scenarios were written.")
-		return nil
-	}
-	paths, err := source.Write(c.write, report)
-	for _, path := range paths {
-		t.Println("Wrote " + path)
-	}
-	return err
+// severityFlag is --fail-on. It is empty where no finding fails the command.
+type severityFlag findings.Severity
+
+func (s *severityFlag) add(cmd *cobra.Command) {
+	cmd.Flags().Var(s, "fail-on", "exit 1 on an audit's finding that is this grave or graver, unless it is accepted")
 }
 
-func exitForAudit(report audit.Report, h *history.History) int {
-	switch ending := report.Ending; {
-	case ending == history.Completed:
-		return exitPass
-	case ending == history.Interrupted:
-		return exitInterrupted
-	case ending == history.Aborted, ending == history.ServiceDied && len(h.Faults) > 0:
-		return exitFail
+func (s *severityFlag) String() string { return string(*s) }
+
+func (s *severityFlag) Type() string { return "high|medium|low" }
+
+func (s *severityFlag) Set(text string) error {
+	if !slices.Contains([]findings.Severity{findings.High, findings.Medium, findings.Low}, findings.Severity(text)) {
+		return errors.New("it takes high, medium or low")
 	}
-	return exitInconclusive
+	*s = severityFlag(text)
+	return nil
+}
+
+func (s *severityFlag) covers(f findings.Finding) bool {
+	return *s != "" && f.Accepted == "" && f.Severity.AtLeast(findings.Severity(*s))
 }

@@ -18,6 +18,7 @@ type checkCommand struct {
 	paths  publish.Paths
 	filter filterFlag
 	vars   varFlag
+	failOn severityFlag
 }
 
 func newCheckCommand() *cobra.Command {
@@ -26,7 +27,8 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check HISTORY [SCENARIO]",
 		Short: "Judge a saved run again",
 		Long: `Check judges what chaos run --history saved, and starts and sends nothing. With a scenario
-file it uses that file's checks in place of the saved ones.`,
+file it uses that file's checks in place of the saved ones. Given what chaos audit --history
+saved, it gives the audit's report again.`,
 		Example: `  chaos check run.jsonl --html report.html
   chaos check run.jsonl stricter.yaml
   chaos check suite.jsonl checkout.yaml --filter checkout`,
@@ -35,6 +37,7 @@ file it uses that file's checks in place of the saved ones.`,
 	}
 	addReportFlags(cmd, &c.paths)
 	c.filter.add(cmd)
+	c.failOn.add(cmd)
 	cmd.Flags().Var(&c.vars, "var", "set ${var.NAME} in SCENARIO; may be repeated")
 	return cmd
 }
@@ -65,6 +68,12 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		if run.History.Audit != nil {
+			return c.checkAudit(publisher, run, args[1:])
+		}
+		if c.failOn != "" {
+			return fmt.Errorf("--fail-on is for the history of an audit, and %s is that of a run", args[0])
 		}
 		loadRecords(run.History)
 		if !c.filter.matches(run.History.Name, run.Path) {

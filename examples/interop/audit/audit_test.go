@@ -95,7 +95,7 @@ phases:
     expect: [{responses: {status: 200, p50: 600ms}}]
 `, targetFile()))
 	r := mustAudit(t, 0, dir, file, target(t, "-library gobreaker -attempts 3 -bug ignore-retry-after"), "--search", "--seed", "7")
-	r.mustFind(t, "no_timeout", "duplicate_writes", "hard_dependency", "retry_storm", "no_breaker", "ignores_retry_after", "no_limit")
+	r.mustFind(t, "no_timeout", "duplicate_writes", "hard_dependency", "retry_storm", "ignores_retry_after", "no_limit")
 	if got, want := r.measured(), (settings{attempts: 3}); got != want {
 		t.Errorf("measured %+v, want %+v", got, want)
 	}

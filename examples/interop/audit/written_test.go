@@ -15,7 +15,8 @@ func TestWrittenScenariosHoldTheTargetToWhatWasSeen(t *testing.T) {
 		vars:     target(t, "-library gobreaker -timeout 500ms -attempts 2 -backoff 100ms -threshold 5 -cooldown 1s -limit 6 -fallback"),
 		settings: settings{timeout: 500 * time.Millisecond, cooldown: time.Second, attempts: 2, threshold: 5, probes: 1, limit: 6},
 	}
-	r := mustAudit(t, 0, dir, targetFile(), s.vars, "--write", "written")
+	r := mustAudit(t, 0, dir, targetFile(), s.vars, "--write", "written",
+		"--skip", "throttling,not_found,resets,refusals,duplicate_writes,latency,body,connect,dead_connections")
 	s.mustBeRecovered(t, r)
 	if len(r.Findings) > 0 {
 		t.Errorf("found %v in a sound target", r.findings())

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/chaos/chaos/assert/audit"
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/cmd/chaos/internal/audit"
 	"github.com/chaos/chaos/cmd/chaos/internal/display"
 )
 
@@ -24,7 +24,7 @@ func Audits(before, after audit.Report) Differences {
 	}
 	for _, dependency := range after.Dependencies {
 		for _, b := range dependency.Uses {
-			if a := find(before, dependency.Name, b.Traffic); a != nil {
+			if a := before.Use(dependency.Name, b.Traffic); a != nil {
 				d.compareUses(subject(dependency, b), *a, b)
 			} else if before.Shortfall() == "" {
 				d.add(Changed, subject(dependency, b), "newly called by %s", b.Traffic)
@@ -33,7 +33,7 @@ func Audits(before, after audit.Report) Differences {
 	}
 	for _, dependency := range before.Dependencies {
 		for _, a := range dependency.Uses {
-			if find(after, dependency.Name, a.Traffic) == nil && after.Shortfall() == "" {
+			if after.Use(dependency.Name, a.Traffic) == nil && after.Shortfall() == "" {
 				// It may be gone, or the target may now go around its proxy.
 				kind := Changed
 				if slices.ContainsFunc(after.Dependencies, func(d audit.Dependency) bool { return d.Name == dependency.Name }) {
@@ -55,27 +55,28 @@ func subject(d audit.Dependency, u audit.Use) string {
 	return d.Name
 }
 
-func find(r audit.Report, dependency, traffic string) *audit.Use {
-	for _, d := range r.Dependencies {
-		if i := slices.IndexFunc(d.Uses, func(u audit.Use) bool { return u.Traffic == traffic }); i >= 0 && d.Name == dependency {
-			return &d.Uses[i]
-		}
-	}
-	return nil
-}
-
 // compareFindings lists those of one audit that the other would have made and did not. Low ones rest on timings
 // that come and go, and some only restate a figure that has its own line.
 func (d *Differences) compareFindings(lacking, having audit.Report, kind Kind, label string) {
 	for _, f := range having.Findings {
 		same := func(other audit.Finding) bool { return other.ID == f.ID && other.Subject() == f.Subject() }
-		restates := slices.Contains([]string{audit.NoTimeout, audit.NoBreaker, audit.Hard}, f.ID) && find(lacking, f.Dependency, f.Traffic) != nil
-		untried := lacking.Shortfall() != "" || f.ID == audit.FailsAsPair && len(lacking.Pairs) == 0 ||
-			kind == Better && find(having, f.Dependency, f.Traffic) != nil && find(lacking, f.Dependency, f.Traffic) == nil
+		restates := slices.Contains([]string{"no_timeout", "no_breaker", "hard_dependency"}, f.ID) && lacking.Use(f.Dependency, f.Traffic) != nil
+		untried := lacking.Shortfall() != "" || f.ID == "fails_as_pair" && len(lacking.Pairs) == 0 || skipped(lacking, f) ||
+			kind == Better && having.Use(f.Dependency, f.Traffic) != nil && lacking.Use(f.Dependency, f.Traffic) == nil
 		if f.Severity != audit.Low && !restates && !untried && !slices.ContainsFunc(lacking.Findings, same) {
 			d.add(kind, f.Subject(), "%s: %s. %s", label, f.Title, f.Evidence)
 		}
 	}
+}
+
+// skipped reports whether an audit did not inject the fault that shows a finding, as one of an earlier release may not.
+func skipped(r audit.Report, f audit.Finding) bool {
+	u := r.Use(f.Dependency, f.Traffic)
+	if u == nil || f.Fault == "" || len(u.Failovers) > 0 && f.ID == "no_failover" {
+		return false
+	}
+	_, tried := u.Reaction(f.Fault)
+	return !tried
 }
 
 func (d *Differences) compareUses(subject string, a, b audit.Use) {
@@ -90,9 +91,8 @@ func arrow[T any](name string, a, b T) string { return fmt.Sprintf("%s %v → %v
 
 func dependence(a, b audit.Use) (Kind, string) {
 	kind, text := Changed, ""
-	tried, _ := b.Outages()
-	for _, after := range tried {
-		if before, both := a.Reaction(after.Fault); both && before.Fatal() != after.Fatal() && kind != Worse {
+	for _, after := range b.Reactions {
+		if before, both := a.Reaction(after.Fault); both && after.Fault.TakesAway() && min(before.Requests, after.Requests) > 0 && before.Fatal() != after.Fatal() && kind != Worse {
 			kind, text = judge(after.Fatal()), arrow("on "+after.Fault.Title()+", users get", before.Outcome(), after.Outcome())
 		}
 	}
@@ -160,7 +160,7 @@ func probes(a, b audit.Use) (Kind, string) {
 func concurrency(a, b audit.Use) (Kind, string) { return limit("concurrency limit", a.Limit, b.Limit) }
 
 func limit(name string, x, y *audit.Limit) (Kind, string) {
-	if x == nil || y == nil || x.Calls == y.Calls || !x.Seen && !y.Seen {
+	if x == nil || y == nil || len(x.Unsteady)+len(y.Unsteady) > 0 || x.Calls == y.Calls || !x.Seen && !y.Seen {
 		return "", ""
 	}
 	count := func(l *audit.Limit) string {

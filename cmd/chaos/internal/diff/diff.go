@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chaos/chaos/cmd/chaos/internal/audit"
+	"github.com/chaos/chaos/assert/audit"
 	"github.com/chaos/chaos/cmd/chaos/internal/display"
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
 )

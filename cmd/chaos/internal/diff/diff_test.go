@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/assert"
+	"github.com/chaos/chaos/assert/audit"
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/cmd/chaos/internal/audit"
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
 )
 
@@ -27,7 +27,7 @@ func millis(n int) audit.Duration { return audit.Duration(time.Duration(n) * tim
 
 func storedAudit(t *testing.T) audit.Report {
 	t.Helper()
-	s, err := read("../audit/testdata/version1.json")
+	s, err := read("../../../../assert/audit/testdata/version1.json")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,25 +51,32 @@ func TestAudits(t *testing.T) {
 		"worse payments: breaker opens after 5 failed calls in a row → not seen within 6s": func(u *audit.Use) {
 			u.Breaker = &audit.Breaker{Withstood: []audit.Streak{{Fault: audit.Unavailable, Calls: 120, Requests: 120, Took: millis(6000)}}}
 		},
-		"worse payments: cooldown 1.2s → no probe seen within 1m30s": func(u *audit.Use) {
+		"worse payments: cooldown 1.22s → no probe seen within 1m30s": func(u *audit.Use) {
 			u.Breaker.Cooldown = &audit.Cooldown{After: millis(90_000), Low: millis(90_000)}
 		},
 		"worse payments: concurrency limit 7 → not seen within 64":  func(u *audit.Use) { u.Limit = &audit.Limit{Calls: 64, Sent: 64} },
 		"unknown payments: concurrency limit 7 → not seen within 4": func(u *audit.Use) { u.Limit = &audit.Limit{Calls: 4, Sent: 4} },
 		"worse payments: on hangs, users get 200":                   func(u *audit.Use) { u.Reactions[0].Failed = u.Reactions[0].Requests },
-		"worse payments, work: new finding: Calls stay open":        func(u *audit.Use) { u.Timeout.Released = false },
 	} {
 		after := storedAudit(t)
 		change(&after.Dependencies[0].Uses[0])
-		after.Findings = audit.Find(after)
 		expect(t, Audits(storedAudit(t), after), want)
 	}
 }
 
+var leak = audit.Finding{ID: "leaks_calls", Severity: audit.Medium, Dependency: "payments", Traffic: "work", Title: "Calls stay open", Fault: audit.Hang}
+
+func TestAFindingIsNewOnlyIfBothAuditsTriedItsFault(t *testing.T) {
+	after := storedAudit(t)
+	after.Findings = []audit.Finding{leak}
+	expect(t, Audits(storedAudit(t), after), "worse payments, work: new finding: Calls stay open")
+	after.Findings[0].Fault = audit.StalledBody
+	expect(t, Audits(storedAudit(t), after), "")
+}
+
 func TestAnAuditThatSawLessIsNoImprovement(t *testing.T) {
 	before, after := storedAudit(t), storedAudit(t)
-	before.Dependencies[0].Uses[0].Timeout.Released = false
-	before.Findings = audit.Find(before)
+	before.Findings = []audit.Finding{leak}
 
 	after.Dependencies[0].Uses = nil
 	expect(t, Audits(before, after), "unknown payments: not audited for work any more")
@@ -79,7 +86,7 @@ func TestAnAuditThatSawLessIsNoImprovement(t *testing.T) {
 
 func TestACrashIsARegression(t *testing.T) {
 	after := storedAudit(t)
-	after.Ending, after.Findings = history.ServiceDied, []audit.Finding{audit.Died(history.Death{}, history.Fault{Proxy: "payments"})}
+	after.Ending, after.Findings = history.ServiceDied, []audit.Finding{{ID: "crash", Severity: audit.High, Dependency: "payments"}}
 	if got := Audits(storedAudit(t), after); got.Count(Worse) != 1 {
 		t.Errorf("got %v", got)
 	}

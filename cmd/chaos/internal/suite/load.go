@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/chaos/chaos/scenarios"
+	"github.com/chaos/chaos/scenarios/audit"
 )
 
 // Entry is a scenario file. If it cannot be run, it has only Path and Err.
@@ -35,4 +36,12 @@ func load(path string, o scenarios.Options) (Entry, error) {
 	}
 	scenario, err := file.Resolve(o.Values)
 	return Entry{Path: path, File: file, Scenario: scenario}, err
+}
+
+// gapNotes tell of the checks that an audit wrote commented out, and that still are.
+func (e Entry) gapNotes() (notes []string) {
+	for _, gap := range audit.Gaps(e.File) {
+		notes = append(notes, "A check is still commented out as a gap: "+gap)
+	}
+	return notes
 }

@@ -96,6 +96,7 @@ func (r Runner) Run(ctx context.Context, entry Entry, repeat int) Outcome {
 	<-viewer.stop()
 
 	outcome := judge(describe(h), entry.expectations(h))
+	outcome.Result.Notes = append(outcome.Result.Notes, entry.gapNotes()...)
 	outcome.finish = func() {
 		<-written
 	}

@@ -3,8 +3,8 @@ package htmlreport
 import (
 	"io"
 
+	"github.com/chaos/chaos/assert/audit"
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/cmd/chaos/internal/audit"
 )
 
 // AuditPage is the report of an audit. History is nil if it never started.

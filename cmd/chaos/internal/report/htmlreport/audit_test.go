@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chaos/chaos/cmd/chaos/internal/audit"
+	"github.com/chaos/chaos/assert/audit"
 )
 
 func TestAuditPageHasEveryRowAndFindingAsText(t *testing.T) {
-	data, err := os.ReadFile("../../audit/testdata/version1.json")
+	data, err := os.ReadFile("../../../../../assert/audit/testdata/version1.json")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +30,7 @@ func TestAuditPageHasEveryRowAndFindingAsText(t *testing.T) {
 	}
 
 	want := []string{use.BreakingPoints[0].Scenario, r.Pairs[0].String()}
-	for _, fact := range r.Dependencies[0].Facts(*use) {
+	for _, fact := range r.Dependencies[0].Rows(*use) {
 		want = append(want, fact.Text)
 	}
 	for _, f := range r.Findings {

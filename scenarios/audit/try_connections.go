@@ -1,0 +1,93 @@
+package audit
+
+import (
+	"slices"
+	"time"
+
+	"github.com/chaos/chaos/assert/audit"
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/scenarios"
+)
+
+// tryRefusal refuses connections, whose attempts the proxy cannot see. If a request then takes longer than a single
+// one would, it ends a second refusal halfway, to see whether the request is served after all.
+func tryRefusal(s *subject) {
+	s.inject(history.StepReaction, audit.Refused, enough)
+	s.provoke(1, s.overdue())
+	if !s.recover() {
+		return
+	}
+	s.refresh()
+	r, _ := s.Reaction(audit.Refused)
+	if r.Wait < 2*s.Healthy.RequestP50+audit.Duration(80*time.Millisecond) || s.Healthy.Cached {
+		return
+	}
+	brief := min(r.Wait.D()/2, time.Second)
+	s.inject(history.StepReaction, audit.BriefRefusal, brief)
+	s.launch(s.pace)
+	s.sleep(brief)
+	s.step(history.Step{Purpose: history.StepWatch, Fault: string(audit.BriefRefusal)}, "connections are taken again", s.patience)
+	s.drain()
+	s.recover()
+}
+
+// cutConnections empties the target's pool.
+func (s *subject) cutConnections() {
+	const noticed = 50 * time.Millisecond
+	s.inject(history.StepPrepare, audit.Refused, noticed)
+	s.sleep(noticed)
+}
+
+// tryBlackhole makes the target connect anew, and leaves that unanswered.
+func tryBlackhole(s *subject) {
+	s.cutConnections()
+	s.inject(history.StepReaction, audit.Blackhole, s.overdue())
+	// The first request may fail at once, on a connection that the pool did not know to be cut.
+	for range 3 {
+		began := time.Now()
+		s.provoke(s.observe().Callers+1, s.overdue())
+		if time.Since(began) > afterglow {
+			break
+		}
+	}
+	s.recover()
+}
+
+func keepsConnections(s *subject) bool { return s.Healthy.Pooled && timesOutAnd(audit.SilentDrop)(s) }
+
+// trySilentDrop lets requests overlap, since each connection of a pool may cost one a timeout.
+func trySilentDrop(s *subject) {
+	s.outlive(audit.SilentDrop)
+	if s.observe().Healthy < s.successesToClose() {
+		s.cutConnections()
+	}
+	s.recover()
+}
+
+// outlive sends requests until they are healthy in spite of a fault that does not end by itself.
+func (s *subject) outlive(kind audit.Fault) {
+	limit := min(5*time.Second+2*s.overdue()+s.nextCall(), s.Wait)
+	if s.Breaker.Opened() && s.Breaker.Cooldown != nil {
+		limit = min(limit+2*s.Breaker.Cooldown.After.D(), s.Wait)
+	}
+	s.inject(history.StepReaction, kind, limit)
+	for began := time.Now(); s.alive() && time.Since(began) < limit && s.observe().Healthy < s.successesToClose(); {
+		if s.light() {
+			s.overlap(s.interval)
+		} else {
+			s.send(s.interval)
+		}
+	}
+	s.drainTo(0, s.overdue())
+}
+
+// resolves reports whether the target finds the dependency by a name that the run answers for.
+func resolves(s *subject) bool {
+	intercepts := slices.ContainsFunc(s.session.Scenario().Services, func(scenarios.Service) bool { return false })
+	return intercepts && timesOutAnd(audit.DNSMoved)(s)
+}
+
+func tryDNS(s *subject) {
+	s.outlive(audit.DNSMoved)
+	s.recover()
+}
