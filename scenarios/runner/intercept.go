@@ -20,6 +20,10 @@ func (s *Session) intercept(spec *scenarios.Service) (launch func(*exec.Cmd) err
 		return nil, nil
 	}
 	network := &intercept.Proxies{Others: &unproxied{session: s, service: spec.Name, refusePublic: spec.RefusePublic, seen: map[string]bool{}}}
+	if s.discovering != nil {
+		s.discovering.Trust(s.authority, intercept.AuthorityFiles(spec.Env, spec.Dir))
+		network.Others = s.discovering
+	}
 	for i, p := range s.scenario.Proxies {
 		if p.Intercepts != "" {
 			network.Add(p.Calls(), s.proxies[i].local)

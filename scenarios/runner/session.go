@@ -12,6 +12,7 @@ import (
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/faultproxy/ports"
 	"github.com/chaos/chaos/scenarios"
+	"github.com/chaos/chaos/scenarios/runner/internal/discover"
 	"github.com/chaos/chaos/scenarios/runner/internal/record"
 	"github.com/chaos/chaos/scenarios/runner/internal/redact"
 	"github.com/chaos/chaos/scenarios/runner/internal/service"
@@ -43,6 +44,8 @@ type Session struct {
 	workers  *workers.Finder
 	sources  map[string]*traffic.Source
 	guards   []*guard
+	// discovering takes the connections that match no proxy, for [Discover]. It is nil otherwise.
+	discovering *discover.Network
 	// teardown is run in reverse once recording has stopped.
 	teardown []func() error
 

@@ -63,7 +63,7 @@ func (s *Session) bindRunValues() error {
 }
 
 func (s *Session) makeAuthority(path string) (err error) {
-	if !s.file.UsesTLS() && !slices.ContainsFunc(s.scenario.Proxies, func(p scenarios.Proxy) bool { return p.TLS != nil || p.Intercepts != "" }) {
+	if s.discovering == nil && !s.file.UsesTLS() && !slices.ContainsFunc(s.scenario.Proxies, func(p scenarios.Proxy) bool { return p.TLS != nil || p.Intercepts != "" }) {
 		return nil
 	}
 	if s.authority, err = faultproxy.NewAuthority(s.advertised(s.bindHost())); err != nil {

@@ -3,6 +3,7 @@ package intercept
 import (
 	"io"
 	"net"
+	"sync"
 )
 
 // Serve handles each connection in a goroutine, and then closes it, until the listener is closed.
@@ -19,12 +20,21 @@ func Serve(listener net.Listener, handle func(net.Conn)) {
 	}
 }
 
-// Join copies both ways, and closes both connections once either ends.
-func Join(a, b io.ReadWriteCloser) {
-	carry := func(to, from io.ReadWriteCloser) {
-		_, _ = io.Copy(to, from) // an error is one more way to end
-		_, _ = a.Close(), b.Close()
+// Join copies both ways, and closes both connections once both ways have ended or either has failed.
+func Join(a, b net.Conn) {
+	closeBoth := func() { _, _ = a.Close(), b.Close() }
+	defer closeBoth()
+	carry := func(to, from net.Conn) {
+		_, err := io.Copy(to, from)
+		if err != nil || CloseWrite(to) != nil {
+			closeBoth()
+		}
 	}
-	go carry(a, b)
+	var other sync.WaitGroup
+	other.Go(func() { carry(a, b) })
 	carry(b, a)
+	other.Wait()
 }
+
+// CloseWrite half-closes a TCP, TLS or Unix connection.
+func CloseWrite(conn net.Conn) error { return conn.(interface{ CloseWrite() error }).CloseWrite() }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"software.sslmate.com/src/go-pkcs12"
@@ -27,9 +28,8 @@ var bundleVariables = []string{
 // Trust is the authorities that a program trusts.
 type Trust struct{ bundle []byte }
 
-// TrustOf returns the system's authorities, and those that a program's variables add. Relative names start from dir.
-func TrustOf(env map[string]string, dir string) Trust {
-	files := append([]string{}, systemBundles...)
+// AuthorityFiles are the files of authorities that a program's variables name. Relative names start from dir.
+func AuthorityFiles(env map[string]string, dir string) (files []string) {
 	for _, name := range bundleVariables {
 		if file := cmp.Or(env[name], os.Getenv(name)); filepath.IsAbs(file) {
 			files = append(files, file)
@@ -37,8 +37,13 @@ func TrustOf(env map[string]string, dir string) Trust {
 			files = append(files, filepath.Join(dir, file))
 		}
 	}
+	return files
+}
+
+// TrustOf returns the system's authorities, and those of [AuthorityFiles].
+func TrustOf(env map[string]string, dir string) Trust {
 	var t Trust
-	for _, file := range files {
+	for _, file := range slices.Concat(systemBundles, AuthorityFiles(env, dir)) {
 		certificates, _ := os.ReadFile(file) // the program could not have read it either
 		t = t.With(certificates)
 	}

@@ -99,6 +99,9 @@ func (s *Service) Start(ctx context.Context) error {
 	return nil
 }
 
+// Processes lists those of a service that is running.
+func (s *Service) Processes() []int { return s.current.process.Family() }
+
 func (s *Service) command(c scenarios.Command) process.Spec {
 	return process.Spec{Command: c, Dir: s.spec.Dir, Env: s.spec.Env, User: s.user}
 }
