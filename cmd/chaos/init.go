@@ -21,28 +21,32 @@ type initCommand struct {
 	service, output            string
 	force                      bool
 	documents                  documentFlags
+	discovery                  discoveryFlags
 }
 
 func newInitCommand() *cobra.Command {
 	var c initCommand
 	cmd := &cobra.Command{
-		Use:   "init [URL]",
+		Use:   "init [URL | -- COMMAND...]",
 		Short: "Write a starter scenario, and say what to point where",
 		Long: `Write a short, commented scenario for the service at URL, and the JSON Schema beside it for
 editors. A path in URL becomes the request that is sent. Each dependency gets a proxy and a
 phase in which it hangs.
+
+With -- COMMAND it starts the service for a moment, and finds its port and its dependencies by
+itself. The service then needs no change. That works on Linux.
 
 With --openapi the traffic is the reads of an OpenAPI file, and a path in URL stands before
 theirs. With --har it is a journey that you recorded in a browser.
 
 With --compose the service and its dependencies come from a Docker Compose file. An override
 file is written too, which routes the service's calls through the proxies.`,
-		Example: `  chaos init http://localhost:8080/checkout --dependency payments=http://localhost:9000
+		Example: `  chaos init --request "POST /checkout" -- gunicorn app:app
+  chaos init http://localhost:8080/checkout --dependency payments=http://localhost:9000
   chaos init localhost:3000 --dependency db=postgres://localhost:5432 -o chaos/db.yaml
   chaos init localhost:3000 --openapi openapi.yaml
   chaos init localhost:3000 --har checkout.har
   chaos init --compose compose.yaml --service web`,
-		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
@@ -50,6 +54,7 @@ file is written too, which routes the service's calls through the proxies.`,
 	flags.StringArrayVar(&c.composeFiles, "compose", nil, "take the service from this Docker Compose `FILE`; may be repeated, as -f is")
 	flags.StringVar(&c.service, "service", "", "the `NAME` of the service to test in the Compose file")
 	c.documents.register(flags)
+	c.discovery.register(flags)
 	flags.StringVarP(&c.output, "output", "o", "scenario.yaml", "the `FILE` to write, or - for standard output")
 	flags.BoolVar(&c.force, "force", false, "overwrite the files if they exist")
 	return cmd
@@ -60,16 +65,13 @@ func (c *initCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.addTraffic(plan); err != nil {
-		return err
-	}
 	text, err := plan.Scenario()
 	if err != nil {
 		return err
 	}
 	if c.output == "-" {
 		cmd.Print(string(text))
-		if plan.Traffic != nil {
+		if plan.Traffic != nil && plan.Setup == "" {
 			cmd.PrintErr(plan.Traffic.Summary())
 		}
 		return nil
@@ -82,6 +84,45 @@ func (c *initCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *initCommand) plan(cmd *cobra.Command, args []string) (*starter.Plan, error) {
+	args, command, err := c.discovery.split(cmd, args)
+	switch {
+	case err != nil:
+		return nil, err
+	case command != nil && (len(args) > 0 || c.dependencies != nil || c.composeFiles != nil || c.service != ""):
+		return nil, errors.New("with a command, chaos finds the service's address and its dependencies, so it takes no URL, --dependency or --compose")
+	case command != nil:
+		return c.planForCommand(cmd, command)
+	case len(args) > 1:
+		return nil, errors.New("chaos init takes one URL; to start a service, put -- before its command")
+	}
+	plan, err := c.planForAddress(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	return plan, c.addTraffic(plan)
+}
+
+func (c *initCommand) planForCommand(cmd *cobra.Command, command []string) (*starter.Plan, error) {
+	if _, err := os.Lstat(c.output); err == nil && !c.force {
+		return nil, errOutputExists(c.output)
+	}
+	service, err := c.discovery.find(cmd, command, &c.documents)
+	if err != nil {
+		return nil, err
+	}
+	plan := &starter.Plan{Traffic: service.Traffic, Worker: service.Target == ""}
+	for _, name := range service.ProxyNames() {
+		plan.Dependencies = append(plan.Dependencies, starter.Dependency{Name: name})
+	}
+	plan.Setup, err = service.Setup(c.output)
+	return plan, err
+}
+
+func errOutputExists(path string) error {
+	return fmt.Errorf("%s exists; name another file with --output, or overwrite it with --force", path)
+}
+
+func (c *initCommand) planForAddress(cmd *cobra.Command, args []string) (*starter.Plan, error) {
 	switch {
 	case c.composeFiles == nil && c.service != "":
 		return nil, errors.New("--service goes only with --compose")
@@ -128,7 +169,7 @@ func writeStarter(path string, text []byte, overwrite bool) error {
 		return err
 	}
 	if err := writeUnlessThere(path, text, overwrite); errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s exists; name another file with --output, or overwrite it with --force", path)
+		return errOutputExists(path)
 	} else if err != nil {
 		return err
 	}

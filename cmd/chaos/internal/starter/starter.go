@@ -35,6 +35,10 @@ type Plan struct {
 	Traffic *importer.Traffic
 	// Compose is nil unless Docker Compose starts the service. Target and the upstreams then hold substitutions.
 	Compose *Compose
+	// Setup, if set, is all of the scenario but its name and phases, as it was found by starting the service.
+	Setup string
+	// Worker means that the service takes no requests.
+	Worker bool
 
 	guesses []string
 }
@@ -201,6 +205,9 @@ func yamlText(value string) (string, error) {
 func (p *Plan) Directions(path string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Wrote %s, with %s beside it for your editor.\n\n", path, SchemaFile)
+	if p.Setup != "" {
+		return out.String() + "Next:\n\n" + nextCommands(path)
+	}
 	if p.Traffic != nil {
 		fmt.Fprintln(&out, p.Traffic.Summary())
 	}
@@ -218,14 +225,18 @@ func (p *Plan) Directions(path string) string {
 		}
 		fmt.Fprintf(&out, "  %s: use %s in place of %s\n", d.Name, proxy, upstream)
 	}
-	fmt.Fprintf(&out, `
+	out.WriteString(`
 The proxies listen only while chaos runs. If the service needs them in order to start,
 let chaos start it: see services in the file. Then:
 
-  chaos audit %[1]s    # to find out how it fails
+`)
+	return out.String() + nextCommands(path)
+}
+
+func nextCommands(path string) string {
+	return fmt.Sprintf(`  chaos audit %[1]s    # to find out how it fails
   chaos run %[1]s      # to check that it copes
 `, shellWord(path))
-	return out.String()
 }
 
 func shellWord(text string) string {
