@@ -44,7 +44,8 @@ func Discover(ctx context.Context, file *scenarios.File, options Options, allow 
 	defer network.Close()
 	err := watchServices(ctx, file, options, network, exercise)
 	// A service that pins a certificate has lost a connection to the watching, and that may have been its end.
-	if err != nil && ctx.Err() == nil && network.Found().Pinned() {
+	for known := 0; err != nil && ctx.Err() == nil && network.Found().Pinned() > known; {
+		known = network.Found().Pinned()
 		err = watchServices(ctx, file, options, network, exercise)
 	}
 	found := network.Found()

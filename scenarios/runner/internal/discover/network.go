@@ -133,9 +133,14 @@ type Found struct {
 	Missed error
 }
 
-// Pinned reports whether the service has turned down a relay's certificate.
-func (f Found) Pinned() bool {
-	return slices.ContainsFunc(f.Seen, func(s Seen) bool { return errors.Is(s.Opaque, errPinned) })
+// Pinned counts the relays whose certificate the service has turned down.
+func (f Found) Pinned() (n int) {
+	for _, seen := range f.Seen {
+		if errors.Is(seen.Opaque, errPinned) {
+			n++
+		}
+	}
+	return n
 }
 
 // Found lists the addresses in the order of their names, so that two runs agree.
