@@ -40,7 +40,7 @@ type Config struct {
 	// OnLocalCaller, if set, is told the inode of the caller's socket for each connection from this machine, on Linux.
 	// Conn is that of its calls. The connection is served once it returns, so the socket is normally still open.
 	OnLocalCaller func(conn uint64, inode uint32) `yaml:"-"`
-	// Marker is a prefix of hex digits and dashes. HTTP requests are scanned for tokens that start with it; see [Call.Markers].
+	// Marker is a prefix of hex digits and dashes. Requests and statements are scanned for tokens that start with it; see [Call.Markers].
 	Marker string `yaml:"-"`
 	// Intercepts is the host or Unix socket that callers mean to reach, where they are led to the proxy without
 	// knowing. Whoever leads them must call [Proxy.OnLookup] and [Proxy.OnConnect].

@@ -214,6 +214,31 @@ func (c *conversation) Go(helper func() error) {
 	})
 }
 
+func (c *conversation) Await(ready <-chan struct{}) error {
+	select {
+	case <-ready:
+		return nil
+	default:
+	}
+	c.watchCaller(watchDelay)
+	defer c.watcher.finish()
+	select {
+	case <-ready:
+		return nil
+	case <-c.Done():
+		return c.session.ctx.Err()
+	}
+}
+
+// watchCaller lends the requests to the watcher, for as long as the protocol reads none.
+func (c *conversation) watchCaller(delay time.Duration) {
+	_ = c.requests.Flush() // a failure shows again with the next write
+	if c.watcher == nil {
+		c.watcher = newWatcher(c.session, c.requests.Reader)
+	}
+	c.watcher.start(delay, nil)
+}
+
 func (c *conversation) Done() <-chan struct{} { return c.session.ctx.Done() }
 
 // carry runs one direction to its end.

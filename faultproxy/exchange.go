@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/chaos/chaos/faultproxy/internal/http1"
-	"github.com/chaos/chaos/faultproxy/internal/marker"
 )
 
 const (
@@ -74,9 +73,9 @@ func (x *exchange) begin(protocol Protocol, reused bool) (own *response, err err
 	} else if p.config.CORS && isPreflight(x.call) {
 		return preflightResponse(header), nil
 	}
-	if p.config.Marker != "" {
-		x.digest.markers = marker.NewScanner(p.config.Marker)
-		x.digest.markers.Scan([]byte(x.call.Path + " " + string(header)))
+	x.digest.markers.Prefix = p.marker
+	for _, part := range [...]string{x.call.Path, string(header)} {
+		x.digest.markers.ScanString(part)
 		x.call.Markers = x.digest.markers.Flush()
 	}
 	if p.config.Scope.Matches(&x.call.Call) && !x.opensInterception() {

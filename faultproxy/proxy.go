@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,7 @@ import (
 type Proxy struct {
 	config    Config
 	addr      string
+	marker    []byte // Config.Marker in lower case
 	upstream  destination
 	serve     func(*session)
 	stubs     []*stubServer
@@ -73,6 +75,7 @@ func newProxy(config Config) (p *Proxy, err error) {
 		return nil, err
 	}
 	p = &Proxy{config: config, sessions: map[uint64]*session{}, stubs: newStubServers(config)}
+	p.marker = []byte(strings.ToLower(config.Marker))
 	p.serve = config.handler().newServer()
 	p.unseen.given = map[string]time.Time{}
 	p.calls.observer, p.shortages.Interval = config.Observer, shortageLogInterval

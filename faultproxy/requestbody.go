@@ -20,25 +20,21 @@ type digest struct {
 	mu      sync.Mutex
 	hash    uint64
 	whole   bool
-	markers *marker.Scanner // nil without Config.Marker
+	markers marker.Scanner
 }
 
 func (d *digest) add(data []byte, last bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.hash, d.whole = crc64.Update(d.hash, crcTable, data), last
-	if d.markers != nil {
-		d.markers.Scan(data)
-	}
+	d.markers.Scan(data)
 }
 
 // scan looks for markers in bytes that are no part of the hash.
 func (d *digest) scan(data []byte) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.markers != nil {
-		d.markers.Scan(data)
-	}
+	d.markers.Scan(data)
 }
 
 func (d *digest) record(c *Call) {
@@ -47,9 +43,7 @@ func (d *digest) record(c *Call) {
 	if d.whole {
 		c.BodyHash = d.hash
 	}
-	if d.markers != nil {
-		c.Markers = d.markers.Flush()
-	}
+	c.Markers = d.markers.Flush()
 }
 
 // streamedBody is a request body that did not all come with its head. One goroutine fills it and another reads it.

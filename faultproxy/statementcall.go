@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/chaos/chaos/faultproxy/internal/marker"
 	"github.com/chaos/chaos/faultproxy/internal/wire"
 )
 
@@ -25,7 +24,7 @@ type statementCall struct {
 	answered       bool
 
 	cancelOnce sync.Once
-	cancelled  chan struct{} // nil unless the server can cancel statements
+	cancelled  chan struct{} // nil unless the call is slowed
 }
 
 func (c *conversation) Begin(request *wire.Request) wire.Call {
@@ -34,12 +33,7 @@ func (c *conversation) Begin(request *wire.Request) wire.Call {
 		Command: request.Command, Shape: request.Shape, Key: request.Key, Role: string(request.Role),
 		Transaction: request.Transaction, request: request,
 	}}
-	if c.protocol.TimesStatements {
-		x.cancelled = make(chan struct{})
-	}
-	if s.proxy.config.Marker != "" {
-		x.digest.markers = marker.NewScanner(s.proxy.config.Marker)
-	}
+	x.digest.markers.Prefix = s.proxy.marker
 	x.call.Call = Call{Conn: s.id, Protocol: Protocol(c.protocol.Name), Statement: &x.statement, Start: c.caller.readAt()}
 	x.request = flow{ctx: s.ctx, session: s, call: &x.call, sink: requestSink{x}, ready: x.call.Start}
 
@@ -144,6 +138,7 @@ func (requestSink) send([]byte) error { return nil }
 func (x requestSink) slowDown(s *step) bool {
 	if x.conversation.protocol.TimesStatements {
 		x.slowed = append(x.slowed, s)
+		x.cancelled = make(chan struct{})
 	}
 	return x.conversation.protocol.TimesStatements
 }
@@ -153,12 +148,8 @@ func (x requestSink) stalling() {
 	if x.detached || x.watching {
 		return
 	}
-	_ = c.requests.Flush() // a failure shows again with the next write
-	if c.watcher == nil {
-		c.watcher = newWatcher(c.session, c.requests.Reader)
-	}
 	x.watching = true
-	c.watcher.start(0, nil)
+	c.watchCaller(0)
 	c.watcher.stalling()
 }
 

@@ -2,10 +2,13 @@ package peers
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -81,6 +84,7 @@ func TestMySQL(t *testing.T) {
 			t.Run("logins", s.testLogins)
 			t.Run("nothing changes without a fault", s.testUnchanged)
 			t.Run("a lost commit", s.testLostCommit)
+			t.Run("a hang-up behind a waiting command", s.testQuitWhileWaiting)
 			t.Run("a failed execution", s.testFailedExecution)
 			t.Run("slow", s.testSlow)
 			t.Run("errors", s.testErrors)
@@ -168,6 +172,35 @@ func (s mysqlServer) testLostCommit(t *testing.T) {
 	write, commit := calls[len(calls)-2], calls[len(calls)-1]
 	if write.Effect != "applied" || commit.Effect != "applied" || commit.Status != 0 || write.Statement.Transaction != 2 || commit.Statement.Transaction != 2 {
 		t.Errorf("recorded %+v in %+v, and %+v in %+v", write, write.Statement, commit, commit.Statement)
+	}
+}
+
+// Some drivers that give up say COM_QUIT before they close, and others send a command ahead.
+func (s mysqlServer) testQuitWhileWaiting(t *testing.T) {
+	events := make(chan faultproxy.Call, 10)
+	proxy := start(t, faultproxy.Config{Upstream: "mysql://" + s.addr, Observer: func(call faultproxy.Call) {
+		if len(call.Holds) > 0 {
+			events <- call
+		}
+	}})
+	var socket net.Conn
+	mysql.RegisterDialContext(proxy.Addr(), func(context.Context, string) (conn net.Conn, err error) {
+		socket, err = net.Dial("tcp", proxy.Addr())
+		return socket, err
+	})
+	conn := mysqlSession(t, "root@"+proxy.Addr()+"(unused)/")
+	inject(t, proxy, faultproxy.Fault{Hang: true, At: faultproxy.AtResponse, Match: &faultproxy.Match{Query: "DO 1"}})
+	go mysqlValues(t, conn, "DO 1")
+	<-events
+	_, err := socket.Write([]byte{1, 0, 0, 0, 1})
+	must(t, errors.Join(err, socket.Close()))
+	select {
+	case call := <-events:
+		if call.Outcome != faultproxy.HungUp {
+			t.Errorf("recorded %+v, want a hang-up", call)
+		}
+	case <-patient(t).Done():
+		t.Error("the hang-up was not noticed")
 	}
 }
 

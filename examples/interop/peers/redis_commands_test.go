@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -248,14 +250,45 @@ func TestRedisFaults(t *testing.T) {
 	})
 }
 
-func TestRedisClusterIsReportedAsUnseen(t *testing.T) {
+func TestRedisAddressesThatLeadRoundTheProxyAreReported(t *testing.T) {
 	t.Parallel()
-	_, bus := porttest.Reserve(t)
-	proxy := start(t, faultproxy.Config{Upstream: "redis://" + startRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus)})
-	must(t, redisSession(t, proxy.URL(), 3).ClusterSlots(patient(t)).Err())
-	if !slices.ContainsFunc(proxy.Calls(), func(call faultproxy.Call) bool { return strings.Contains(call.Unseen, "round the proxy") }) {
-		t.Errorf("nothing was reported: %+v", proxy.Calls())
+	clusterNode := func(t *testing.T) (addr, bus string) {
+		_, bus = porttest.Reserve(t)
+		return startRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-require-full-coverage", "no"), bus
 	}
+	wantReport := func(t *testing.T, proxy *faultproxy.Proxy, reason string) {
+		if !slices.ContainsFunc(proxy.Calls(), func(call faultproxy.Call) bool { return strings.Contains(call.Unseen, reason) }) {
+			t.Errorf("%q was not reported: %+v", reason, proxy.Calls())
+		}
+	}
+
+	t.Run("Cluster", func(t *testing.T) {
+		t.Parallel()
+		near, _ := clusterNode(t)
+		far, bus := clusterNode(t)
+		proxy := start(t, faultproxy.Config{Upstream: "redis://" + near})
+		client, ctx := redisSession(t, proxy.URL(), 3), patient(t)
+		host, port, _ := net.SplitHostPort(far)
+		must(t, redisSession(t, "redis://"+far, 3).ClusterAddSlotsRange(ctx, 0, 16383).Err())
+		must(t, redisSession(t, "redis://"+near, 3).Do(ctx, "CLUSTER", "MEET", host, port, bus).Err())
+		for !redis.HasErrorPrefix(client.Get(ctx, "a").Err(), "MOVED") && ctx.Err() == nil {
+			time.Sleep(20 * time.Millisecond) // until the nodes have met
+		}
+		wantReport(t, proxy, "Redis answered MOVED")
+		must(t, client.ClusterSlots(ctx).Err())
+		wantReport(t, proxy, "the addresses of its nodes")
+	})
+
+	t.Run("Sentinel", func(t *testing.T) {
+		t.Parallel()
+		config := filepath.Join(t.TempDir(), "sentinel.conf")
+		must(t, os.WriteFile(config, []byte("sentinel monitor shop "+strings.Replace(startRedis(t), ":", " ", 1)+" 1\n"), 0o600))
+		proxy := start(t, faultproxy.Config{Upstream: "redis://" + startRedis(t, config, "--sentinel")})
+		client := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "shop", SentinelAddrs: []string{proxy.Addr()}})
+		defer client.Close()
+		must(t, client.Incr(patient(t), "n").Err())
+		wantReport(t, proxy, "Sentinel told the client")
+	})
 }
 
 func TestRedisOverTLS(t *testing.T) {

@@ -3,6 +3,7 @@ package marker
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -11,7 +12,7 @@ func TestTokensDoNotDependOnHowTheStreamIsSplit(t *testing.T) {
 	text := `{"a":"order-` + id + `ff","b":"C4A05F1E00zz","c":"` + id + `","d":"c4a05f1"} c4a05f1e-2`
 	want := []string{id, "c4a05f1e00", "c4a05f1e-2"}
 	for size := 1; size <= len(text); size++ {
-		scanner := NewScanner("C4a05f1e")
+		scanner := Scanner{Prefix: []byte("c4a05f1e")}
 		for piece := range slices.Chunk([]byte(text), size) {
 			scanner.Scan(piece)
 		}
@@ -21,8 +22,19 @@ func TestTokensDoNotDependOnHowTheStreamIsSplit(t *testing.T) {
 	}
 }
 
+func TestTokenIsFoundAtAnyPlaceInALongText(t *testing.T) {
+	const id = "c4a05f1e-0000-4000-8000-000000000001"
+	for place := range 3 * windowSize {
+		scanner := Scanner{Prefix: []byte(id[:8])}
+		scanner.ScanString(strings.Repeat(" ", place) + strings.ToUpper(id) + strings.Repeat("f", windowSize))
+		if got := scanner.Flush(); !slices.Equal(got, []string{id}) {
+			t.Fatalf("at %d: got %q", place, got)
+		}
+	}
+}
+
 func TestTokensAreBounded(t *testing.T) {
-	scanner := NewScanner("abc")
+	scanner := Scanner{Prefix: []byte("abc")}
 	for i := range 2 * maxTokens {
 		scanner.Scan(fmt.Appendf(nil, "abc%d ", i))
 	}
@@ -34,7 +46,7 @@ func TestTokensAreBounded(t *testing.T) {
 func FuzzSplittingChangesNothing(f *testing.F) {
 	f.Add("x c4a05f1e-0000-4000-8000-000000000001ff C4A05F1E00zz", uint8(7))
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		whole, split := NewScanner("c4a05f1e"), NewScanner("c4a05f1e")
+		whole, split := Scanner{Prefix: []byte("c4a05f1e")}, Scanner{Prefix: []byte("c4a05f1e")}
 		whole.Scan([]byte(text))
 		for piece := range slices.Chunk([]byte(text), int(size)+1) {
 			split.Scan(piece)

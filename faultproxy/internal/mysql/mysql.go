@@ -93,21 +93,6 @@ func (v *server) serve(conn wire.Conn) error {
 }
 
 // takeTurn waits until the reply to the previous command is complete.
-func (s *session) takeTurn() error {
-	select {
-	case <-s.turn:
-		return nil
-	default:
-	}
-	if err := s.conn.Requests().Flush(); err != nil {
-		return err
-	}
-	select {
-	case <-s.turn:
-		return nil
-	case <-s.conn.Done():
-		return errors.New("the connection has ended")
-	}
-}
+func (s *session) takeTurn() error { return s.conn.Await(s.turn) }
 
 func (s *session) endTurn() { s.turn <- struct{}{} }

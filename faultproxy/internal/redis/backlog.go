@@ -67,7 +67,11 @@ func (b *backlog) await(sent chan struct{}) bool {
 }
 
 func (b *backlog) awaitEmpty() {
-	if b.await(b.last) {
+	if b.last == nil {
+		return
+	}
+	err := b.conn.Await(b.last)
+	if err == nil { // otherwise the connection has ended, which the next read or write tells
 		b.last = nil
 	}
 }

@@ -41,6 +41,9 @@ type Conn interface {
 	// Go runs a helper of the function that reads requests. It may write to Requests, and its error ends the
 	// connection. A caller's half-close is passed on once all helpers have returned.
 	Go(helper func() error)
+	// Await lets the function that reads requests wait to receive from ready. As with [Call.BeforeRequest], it sends
+	// what was written to Requests and reads ahead there, to notice a hang-up.
+	Await(ready <-chan struct{}) error
 	// Done is closed when the connection ends.
 	Done() <-chan struct{}
 }

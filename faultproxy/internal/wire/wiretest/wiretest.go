@@ -57,6 +57,16 @@ func (c *conn) Unreachable(err error) error    { return err }
 func (c *conn) Unseen(reason string)           { c.outcome.Unseen = append(c.outcome.Unseen, reason) }
 func (c *conn) Go(helper func() error)         { _ = helper() }
 
+// Await never waits, since the other direction is not running.
+func (c *conn) Await(ready <-chan struct{}) error {
+	select {
+	case <-ready:
+		return nil
+	default:
+		return errors.New("the protocol would wait for ever")
+	}
+}
+
 // Done is closed, so that a protocol which waits for the other direction gives up.
 func (c *conn) Done() <-chan struct{} {
 	done := make(chan struct{})
