@@ -44,14 +44,14 @@ type Capture struct {
 	JSON   string `yaml:"json" chaos:"short" doc:"A dotted path into JSON, such as token or $.data.items.0.id."`
 	Header string `yaml:"header" doc:"The name of a response header."`
 	Cookie string `yaml:"cookie" doc:"The name of a cookie that the response sets."`
-	Regexp string `yaml:"regexp" doc:"A regular expression; its first group is taken, or else the whole match."`
+	Regexp string `yaml:"regexp" doc:"A regular expression; its first group is taken, or else the whole match. Beside another key, it reads what that one takes."`
 	Input  string `yaml:"input" doc:"The name of an input of an HTML form, such as a hidden token."`
 }
 
 // validate allows one source.
 func (c Capture) validate() error {
-	if count(c.JSON != "", c.Header != "", c.Cookie != "", c.Regexp != "", c.Input != "") > 1 {
-		return errors.New("give only one of json, header, cookie, regexp and input")
+	if count(c.JSON != "", c.Header != "", c.Cookie != "", c.Input != "") > 1 {
+		return errors.New("give only one of json, header, cookie and input")
 	}
 	if _, err := regexp.Compile(c.Regexp); err != nil {
 		return fmt.Errorf("regexp: %w", err)

@@ -21,10 +21,10 @@ traffic:
     rate: 20/s
     steps:
       - {request: GET /login, capture: {csrf: {input: csrf}}}
-      - {name: login, request: POST /login, form: {user: "ann & bob", csrf: "${var.csrf}"}, capture: {next: {header: Location}}}
-      - {name: cart, request: "GET ${var.next}", capture: {cart: $.id}}
+      - {name: login, request: POST /login, form: {user: "ann & bob", csrf: "${var.csrf}", tag: [a, b]}, capture: {next: {header: Location}}}
+      - {name: cart, request: "GET ${var.next}", capture: {cart: $.id, part: {json: $.self, regexp: '/carts/(\d+)'}}}
       - name: checkout
-        request: POST /carts/${var.cart}/checkout
+        request: POST /carts/${var.part}/checkout
         json:
           cart: ${var.cart}
           note: "cart ${var.cart}"
@@ -49,10 +49,10 @@ func (s *shop) serve(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `<form><input value="nonce+&amp;%s" name=csrf></form>`, visit)
 	case route == "POST /login" && s.loginStatus.Load() != 0:
 		w.WriteHeader(int(s.loginStatus.Load()))
-	case route == "POST /login" && r.FormValue("user") == "ann & bob" && r.FormValue("csrf") == "nonce+&"+visit:
+	case route == "POST /login" && r.FormValue("user") == "ann & bob" && r.FormValue("csrf") == "nonce+&"+visit && len(r.Form["tag"]) == 2:
 		http.Redirect(w, r, "/cart", http.StatusSeeOther)
 	case route == "GET /cart":
-		fmt.Fprintf(w, `{"id": %s}`, visit)
+		fmt.Fprintf(w, `{"was": "/carts/0", "id": %s, "self": "/carts/%[1]s"}`, visit)
 	case route == "POST /carts/"+visit+"/checkout" && readAll(r) == fmt.Sprintf(`{"cart":%s,"note":"cart %[1]s"}`, visit):
 		w.WriteHeader(http.StatusCreated)
 	default:

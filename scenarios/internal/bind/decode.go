@@ -98,7 +98,7 @@ func (d *Decoder) list(n *tree.Node, v reflect.Value, o options) {
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	// An empty item of a list of texts would match anything, or nothing.
-	o.required = true
+	o.required = !o.mayBeEmpty
 	for i, item := range items {
 		d.decode(item, v.Index(i), o)
 	}
@@ -118,7 +118,7 @@ func (d *Decoder) mapping(n *tree.Node, v reflect.Value) {
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, entry := range n.Children {
 		element := reflect.New(v.Type().Elem()).Elem()
-		d.decode(entry, element, options{})
+		d.decode(entry, element, options{mayBeEmpty: true})
 		v.SetMapIndex(reflect.ValueOf(entry.Key), element)
 	}
 }

@@ -34,6 +34,9 @@ type field struct {
 }
 
 type options struct {
+	// mayBeEmpty is set, without a tag, below keys that the user chooses, such as the fields of a form.
+	mayBeEmpty bool
+
 	required, short, positive, signed, named, path bool
 	only, ref, ifEmpty                             string
 }
@@ -63,7 +66,11 @@ func parseOptions(tag string) options {
 		given[name] = value
 	}
 	has := func(name string) bool { _, ok := given[name]; return ok }
-	return options{has("required"), has("short"), has("positive"), has("signed"), has("named"), has("path"), given["only"], given["ref"], given["ifempty"]}
+	return options{
+		required: has("required"), short: has("short"), positive: has("positive"),
+		signed: has("signed"), named: has("named"), path: has("path"),
+		only: given["only"], ref: given["ref"], ifEmpty: given["ifempty"],
+	}
 }
 
 func keysOf(fields []field) []string {

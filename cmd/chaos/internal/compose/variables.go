@@ -9,6 +9,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/wellknown"
 	"github.com/chaos/chaos/faultproxy/secret"
 )
 
@@ -81,7 +82,11 @@ func (r *Routing) routeAddresses(name, value string) {
 			r.routeByName(service, port, scheme)
 			return written
 		}
-		return strings.TrimSuffix(written, parts[hostAndPortGroup]) + Host + ":" + required(r.route(service, port, scheme).ProxyVariable())
+		route := r.route(service, port, scheme)
+		if wellknown.InsistsOnTLS(value) {
+			route.Scheme = "tcp"
+		}
+		return strings.TrimSuffix(written, parts[hostAndPortGroup]) + Host + ":" + required(route.ProxyVariable())
 	})
 	if routed != escaped {
 		r.environment[name] = r.withoutSecrets(name, value, routed)

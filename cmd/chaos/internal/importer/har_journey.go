@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -106,11 +107,13 @@ const maxWord = 20
 
 var pathWord = regexp.MustCompile(`^[A-Za-z_-]+$`)
 
+func isWord(segment string) bool { return len(segment) <= maxWord && pathWord.MatchString(segment) }
+
 // stepName is the method and the last word of the path, as in post-login.
 func (j *journey) stepName(x *exchange) string {
 	word := "home"
 	for segment := range strings.SplitSeq(x.address.Path, "/") {
-		if pathWord.MatchString(segment) && len(segment) <= maxWord && j.secrets.masker.Hide("", segment) == segment {
+		if isWord(segment) && j.secrets.masker.Hide("", segment) == segment {
 			word = segment
 		}
 	}
@@ -125,29 +128,33 @@ func (j *journey) text(name, value string) string {
 	if captured := j.offers.capture(name, value); captured != "" {
 		return captured
 	}
+	if link := plainLink.FindStringSubmatch(value); link != nil && !isSecret(name) {
+		return j.path(link[1]) + link[2]
+	}
 	return j.secrets.without(name, value)
 }
 
-func (j *journey) address(recorded *url.URL) string {
-	if whole := j.offers.captureAddress(recorded.RequestURI()); whole != "" {
-		return whole
-	}
-	segments := strings.Split(recorded.EscapedPath(), "/")[min(1, len(recorded.Path)):]
-	start := ""
-	for n := len(segments); n > 0 && start == ""; n-- {
-		start = j.offers.captureAddress("/" + strings.Join(segments[:n], "/"))
-		if start != "" {
-			segments = segments[n:]
-		}
-	}
-	address := start
-	for _, segment := range segments {
+// plainLink matches a value such as the page to go to next: a path and a fragment.
+var plainLink = regexp.MustCompile(`^(/[\w./-]*)(#[\w-]*)?$`)
+
+// path takes an escaped path, and changes only the segments that hold an id or a secret.
+func (j *journey) path(recorded string) string {
+	segments := strings.Split(recorded, "/")
+	before := ""
+	for i, segment := range segments {
 		value := unescaped(segment, url.PathUnescape)
-		if text := j.text(pathSegment, value); text != literal(value) {
-			segment = escapeAround(text, url.PathEscape)
+		// The word before is no name for secrets: in /auth/login, login is none.
+		text := cmp.Or(j.offers.capture(idUnder(before), value), j.secrets.without("", value))
+		if text != literal(value) {
+			segments[i] = escapeAround(text, url.PathEscape)
 		}
-		address += "/" + segment
+		before = value
 	}
+	return strings.Join(segments, "/")
+}
+
+func (j *journey) address(recorded *url.URL) string {
+	address := j.path(cmp.Or(recorded.EscapedPath(), "/"))
 	if recorded.RawQuery == "" {
 		return address
 	}

@@ -35,7 +35,11 @@ func nextValue(decoder *json.Decoder) *yaml.Node {
 		_, _ = decoder.Token()
 		return n
 	case string:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Value: token}
+		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Value: token}
+		if token == "<<" { // The encoder would leave it to be read as a merge key.
+			n.Style = yaml.DoubleQuotedStyle
+		}
+		return n
 	case json.Number:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: token.String()}
 	case bool:

@@ -103,9 +103,7 @@ func (s *selection) takePicked(all []operation) error {
 }
 
 func (s *selection) takeReads(all []operation) {
-	// Reads that anyone may send come first, since they work as they are written.
-	slices.SortStableFunc(all, func(a, b operation) int { return cmp.Compare(a.rank(), b.rank()) })
-	for _, op := range all {
+	for _, op := range bestFirst(all) {
 		r, reason := s.read(op)
 		if reason != "" {
 			s.left.add(reason, op.String())
@@ -113,6 +111,23 @@ func (s *selection) takeReads(all []operation) {
 		}
 		s.take(op, r)
 	}
+}
+
+// bestFirst orders by rank. Within one it takes turns among the API's resources, since each may have other
+// dependencies, and begins each with its shortest path.
+func bestFirst(all []operation) []operation {
+	slices.SortStableFunc(all, func(a, b operation) int {
+		return cmp.Or(cmp.Compare(strings.Count(a.path, "{"), strings.Count(b.path, "{")), cmp.Compare(strings.Count(a.path, "/"), strings.Count(b.path, "/")))
+	})
+	reads := map[string]int{}
+	for i, op := range all {
+		if op.method == http.MethodGet {
+			all[i].turn = reads[op.resource()]
+			reads[op.resource()]++
+		}
+	}
+	slices.SortStableFunc(all, func(a, b operation) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.turn, b.turn)) })
+	return all
 }
 
 // read returns the operation's request, or the reason to leave it out.
@@ -161,6 +176,8 @@ type operation struct {
 	document           *openapi3.T
 	item               *openapi3.PathItem
 	method, base, path string
+	// turn counts the reads of its resource that come before it.
+	turn int
 }
 
 func operationsOf(document *openapi3.T, base string) (all []operation) {
@@ -239,10 +256,14 @@ func (op operation) streams() bool {
 	return answer != nil && answer.Value != nil && len(answer.Value.Content) == 1 && answer.Value.Content["text/event-stream"] != nil
 }
 
+var resourceInPath = regexp.MustCompile(`^(?:/api|/v\d+)*/([^/]*)`)
+
+func (op operation) resource() string { return resourceInPath.FindStringSubmatch(op.path)[1] }
+
 // rank is lower for the reads that are more likely to work and to call a dependency.
 func (op operation) rank() int {
 	switch {
-	case aboutService.MatchString(op.path):
+	case aboutService.MatchString(op.path), op.resource() == "admin":
 		return 2
 	case len(op.security()) > 0:
 		return 1

@@ -20,6 +20,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/chaos/chaos/cmd/chaos/internal/importer"
+	"github.com/chaos/chaos/cmd/chaos/internal/wellknown"
 	"github.com/chaos/chaos/faultproxy"
 	"github.com/chaos/chaos/scenarios"
 )
@@ -110,19 +111,21 @@ func (p *Plan) add(text string) error {
 	return nil
 }
 
-// usualPorts are those of the connection strings that people have at hand.
-var usualPorts = map[string]string{
-	"postgres": "5432", "postgresql": "5432", "mysql": "3306", "redis": "6379", "rediss": "6379",
-	"mongodb": "27017", "amqp": "5672", "nats": "4222",
-}
-
 // upstreamFor leaves out credentials and the query, which the service goes on sending itself.
 func upstreamFor(address string) (string, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || u.Hostname() == "" {
 		return "", errors.New("give a URL with its scheme, such as http://localhost:9000, postgres://localhost:5432 or tcp://localhost:6379")
 	}
-	upstream := "tcp://" + net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), usualPorts[u.Scheme]))
+	known := wellknown.OfScheme(u.Scheme)
+	scheme, port := cmp.Or(known.Upstream, "tcp"), u.Port()
+	if wellknown.InsistsOnTLS(u.RawQuery) {
+		scheme = "tcp"
+	}
+	if port == "" && known.Port != 0 {
+		port = strconv.Itoa(known.Port)
+	}
+	upstream := scheme + "://" + net.JoinHostPort(u.Hostname(), port)
 	switch u.Scheme {
 	case "http", "https", "h2c", "tls":
 		upstream = u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/")
@@ -147,9 +150,10 @@ func (p *Plan) choosePorts() {
 	}
 }
 
-// IsTCP reports whether the proxy passes raw bytes.
+// IsTCP reports whether the service is given the proxy's host and port, rather than an HTTP URL.
 func (d Dependency) IsTCP() bool {
-	return strings.HasPrefix(d.Upstream, "tcp://") || strings.HasPrefix(d.Upstream, "tls://")
+	scheme, _, _ := strings.Cut(d.Upstream, "://")
+	return !slices.Contains([]string{"http", "https", "h2c"}, scheme)
 }
 
 //go:embed scenario.tmpl
@@ -221,7 +225,8 @@ func (p *Plan) Directions(path string) string {
 	for _, d := range p.Dependencies {
 		proxy, upstream := "http://"+d.Listen, d.Upstream
 		if d.IsTCP() {
-			proxy, upstream = d.Listen, strings.TrimPrefix(d.Upstream, "tcp://")
+			proxy = d.Listen
+			_, upstream, _ = strings.Cut(d.Upstream, "://")
 		}
 		fmt.Fprintf(&out, "  %s: use %s in place of %s\n", d.Name, proxy, upstream)
 	}

@@ -19,6 +19,9 @@ import (
 // Capture takes a value, which is never empty, from an answer.
 func Capture(from scenarios.Capture, answer history.Response) (string, error) {
 	value, err := capture(from, answer)
+	if err == nil && from.Regexp != "" {
+		value, err = firstMatch(from.Regexp, value)
+	}
 	if err == nil && value == "" {
 		return "", errors.New("it is empty")
 	}
@@ -44,16 +47,21 @@ func capture(from scenarios.Capture, answer history.Response) (string, error) {
 	case from.Input != "":
 		return inputValue(answer.Body, from.Input)
 	case from.Regexp != "":
-		pattern, err := regexp.Compile(from.Regexp)
-		if err != nil {
-			return "", err
-		}
-		if match := pattern.FindStringSubmatch(answer.Body); match != nil {
-			return match[min(1, len(match)-1)], nil
-		}
-		return "", fmt.Errorf("nothing matches %s", from.Regexp)
+		return answer.Body, nil
 	}
 	return strings.TrimSpace(answer.Body), nil
+}
+
+func firstMatch(expression, text string) (string, error) {
+	pattern, err := regexp.Compile(expression)
+	if err != nil {
+		return "", err
+	}
+	match := pattern.FindStringSubmatch(text)
+	if match == nil {
+		return "", fmt.Errorf("nothing matches %s", expression)
+	}
+	return match[min(1, len(match)-1)], nil
 }
 
 // jsonValue follows a path such as $.items[0].id or items.0.id.
