@@ -44,6 +44,9 @@ func Load(path string, o Options) (*File, error) {
 	return Parse(path, data, o)
 }
 
+// Unsaved is the path of a scenario that is in no file, so that no other can extend it. Its folder is the working one.
+const Unsaved = "(command line)"
+
 // Parse is [Load] for a file whose content is at hand. The path names it in errors and gives its folder.
 func Parse(path string, data []byte, o Options) (*File, error) {
 	var problems tree.Problems

@@ -23,6 +23,8 @@ type auditCommand struct {
 	paths          publish.Paths
 	vars           varFlag
 	failOn         severityFlag
+	discovery      discoveryFlags
+	documents      documentFlags
 	seed           int64
 	write          string
 	force, verbose bool
@@ -31,20 +33,24 @@ type auditCommand struct {
 func newAuditCommand() *cobra.Command {
 	var c auditCommand
 	cmd := &cobra.Command{
-		Use:   "audit FILE",
+		Use:   "audit (FILE | -- COMMAND...)",
 		Short: "Find out how a service fails, without writing a check",
 		Long: `Audit starts the file's services and proxies, learns which traffic calls which dependency, and tries
 each under errors, hangs, latency, broken connections and lost replies. It prints the timeouts, retries,
 breakers and limits that it saw, and ranks the weaknesses. The file's phases are not run.
 
+With -- COMMAND it needs no file. It starts the command, and finds its port and its dependencies by
+itself. That works on Linux. Without --request, --openapi or --har it sends only reads.
+
 A whole audit exits 0, unless --fail-on names the severity of a finding; chaos diff compares two. One
 that a guard or a service's death ended exits 1, and any other that is incomplete exits 3.`,
-		Example: `  chaos audit scenario.yaml
+		Example: `  chaos audit --request "POST /checkout" -- gunicorn app:app
+  chaos audit --har buy.har --stub api.pay.test --write gates -- npm start
+  chaos audit scenario.yaml
   chaos audit scenario.yaml --json audit.json --html audit.html
   chaos audit scenario.yaml --write scenarios/
   chaos audit scenario.yaml --fail-on high --skip breaker
   chaos audit scenario.yaml --only payments --search`,
-		Args:              needs("one scenario file", 1),
 		ValidArgsFunction: completeScenarios,
 		RunE:              c.run,
 	}
@@ -64,6 +70,8 @@ that a guard or a service's death ended exits 1, and any other that is incomplet
 	flags.Var(&c.vars, "var", "set ${var.NAME}; may be repeated")
 	flags.Int64Var(&c.seed, "seed", 0, "fix every random choice with seed `N`, in place of the file's or a drawn one")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "show the services' output")
+	c.discovery.register(flags)
+	c.documents.register(flags)
 	addRunnerFlags(cmd, &c.options.Runner)
 	return cmd
 }
@@ -72,11 +80,29 @@ func (c *auditCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.checkFlags(); err != nil {
 		return err
 	}
-	file, err := scenarios.Load(args[0], scenarios.Options{Vars: c.vars})
+	file, err := c.load(cmd, args)
 	if err != nil {
 		return err
 	}
 	return c.audit(cmd, file)
+}
+
+func (c *auditCommand) load(cmd *cobra.Command, args []string) (*scenarios.File, error) {
+	args, command, err := c.discovery.split(cmd, args)
+	switch {
+	case err != nil:
+		return nil, err
+	case command != nil && len(args) == 0:
+		return c.discover(cmd, command)
+	case command != nil:
+		return nil, errors.New("audit takes a scenario file or a command, not both")
+	case c.documents.given():
+		return nil, errors.New("--openapi and --har go only with a command to start; chaos init puts their traffic in a scenario file")
+	}
+	if err := needs("one scenario file, or -- and a command", 1)(cmd, args); err != nil {
+		return nil, err
+	}
+	return scenarios.Load(args[0], scenarios.Options{Vars: c.vars})
 }
 
 func (c *auditCommand) checkFlags() error {

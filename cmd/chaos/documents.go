@@ -24,6 +24,10 @@ func (d *documentFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&d.harHost, "har-host", "", "take the recording's requests to this `HOST`, with its port if it has one")
 }
 
+func (d *documentFlags) given() bool {
+	return d.openAPI != "" || d.har != "" || d.harHost != "" || d.operations != nil
+}
+
 // traffic is nil if no document is named. The flags fill in their part of the options; targetHost may be empty.
 func (d *documentFlags) traffic(options importer.OpenAPIOptions, targetHost string) (*importer.Traffic, error) {
 	switch {

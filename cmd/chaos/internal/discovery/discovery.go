@@ -56,7 +56,7 @@ func Find(ctx context.Context, options Options) (*Service, error) {
 	if err != nil {
 		return nil, UsageError{err}
 	}
-	file, err := s.Load(Unsaved)
+	file, err := s.Load(scenarios.Unsaved)
 	if err != nil {
 		return nil, UsageError{err}
 	}

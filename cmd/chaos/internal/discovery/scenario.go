@@ -10,9 +10,6 @@ import (
 	"github.com/chaos/chaos/scenarios"
 )
 
-// Unsaved is the path of a scenario that is in no file. It is in the working directory.
-const Unsaved = "(command line)"
-
 type document struct {
 	Services map[string]service `yaml:"services"`
 	Proxies  map[string]proxy   `yaml:"proxies,omitempty"`

@@ -55,7 +55,11 @@ type check struct {
 // Render gives the text of a scenario that is to be saved in dir.
 func (s Source) Render(sc Scenario, dir string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# %s\nextends: %s\nname: %s\n", oneLine(sc.comment), flow.Quote(s.pathFrom(dir)), flow.Quote(sc.name))
+	base := "extends: " + flow.Quote(s.pathFrom(dir))
+	if s.File.Path() == scenarios.Unsaved {
+		base = strings.TrimSpace(string(s.File.Source()))
+	}
+	fmt.Fprintf(&b, "# %s\n%s\nname: %s\n", oneLine(sc.comment), base, flow.Quote(sc.name))
 	if sc.seed != nil {
 		fmt.Fprintf(&b, "seed: %d\n", *sc.seed)
 	}
