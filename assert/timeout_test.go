@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
@@ -155,6 +156,35 @@ func TestTimeoutFiresDoesNotPairStalledCallsWithOtherAnswers(t *testing.T) {
 			t.Errorf("got %s: %s", result.Verdict, result.Message)
 		}
 	})
+}
+
+// Each first attempt is late. But the retry of an older request always comes in time to pass for its own.
+func TestTimeoutFiresDoesNotPairStalledCallsWithOtherRetries(t *testing.T) {
+	withAndWithoutIDs(t, func(t *testing.T, s *story) {
+		s.phase("outage", 3*time.Second, "hang")
+		for i := range time.Duration(20) {
+			v := s.request(i * pace)
+			v.hangs(ms, time.Hour)
+			v.hangs(720*ms, time.Hour)
+			v.answer(800*ms, 200, "queued")
+		}
+		result := s.want(t, &TimeoutFires{Calls: toDB, Within: 600 * ms}, Fail)
+		if given := result.Measured["given_up"]; given > 20 {
+			t.Errorf("%v calls were given up in time, but only the 20 retries can have been", given)
+		}
+	})
+}
+
+func TestAFailedCommandIsNotAlwaysGivingUp(t *testing.T) {
+	for exitCode, want := range map[string]Verdict{"1": Pass, "28": Inconclusive, "124": Inconclusive} {
+		s := newStory()
+		s.Traffic[0].Kind = history.CommandTraffic
+		outage(s).every(time.Second, func(v visit) {
+			v.hangs(ms, 300*ms)
+			v.answer(302*ms, 500, "").Header = http.Header{"Exit-Code": {exitCode}}
+		})
+		s.want(t, &TimeoutFires{Calls: toDB, Within: 600 * ms}, want)
+	}
 }
 
 func TestTimeoutFiresLooksOnlyAtMatchingCalls(t *testing.T) {

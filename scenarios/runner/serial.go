@@ -15,6 +15,8 @@ const (
 	minSerialRequests, maxSerialRequests = 10, 100
 	// serialLimit is checked between requests, so the last one may take its timeout on top.
 	serialLimit = 15 * time.Second
+	// Requests that wait for timeouts take seconds each, so after serialEnough fewer than the least number will do.
+	serialEnough = 5 * time.Second
 )
 
 // runSerially repeats, with one request at a time, the phases whose checks must know which request made which call.
@@ -77,7 +79,8 @@ func (s *Session) repeatPhase(phase scenarios.Phase, later []scenarios.Phase) {
 	run.Faulted.Start = s.recorder.Now()
 	save()
 	for sent := 0; sent < maxSerialRequests && s.ctx.Err() == nil && s.recorder.Now() < run.Faulted.Start+serialLimit; sent++ {
-		if sent >= minSerialRequests && sent%minSerialRequests == 0 && !slices.Contains(s.phasesToRepeat(), phase.Name) {
+		enough := sent >= minSerialRequests && sent%minSerialRequests == 0 || s.recorder.Now() > run.Faulted.Start+serialEnough
+		if enough && !slices.Contains(s.phasesToRepeat(), phase.Name) {
 			break
 		}
 		sender.sendNext()

@@ -18,8 +18,10 @@ type stallReader struct {
 	possibleWaiters func() *InFlight
 	// fansOut means that a request makes several calls even when all is well.
 	fansOut bool
-	// orderHolds means that InOrder can be trusted, and guessedRetries that some retries were inferred.
-	orderHolds, guessedRetries bool
+	// extraCalls are the starts of the calls that no request can be found for, and that may therefore be retries.
+	extraCalls map[*Route]Moments
+	// orderHolds means that InOrder can be trusted.
+	orderHolds bool
 }
 
 func newStallReader(d *Dependency, q StallQuery, all []Stall) *stallReader {
@@ -29,9 +31,10 @@ func newStallReader(d *Dependency, q StallQuery, all []Stall) *stallReader {
 		r.everyone = d.InFlight(span, d.Direct(), nil)
 		r.waiters = d.InFlight(span, d.Callers, func(request *Request) bool { return request.Answered() && request.heldUp() })
 		r.possibleWaiters = sync.OnceValue(func() *InFlight { return d.InFlight(span, d.Callers, mayHaveWaited) })
-		r.guessedRetries = r.findRetries(all)
-		// A request that a cache serves would take the turn of one that calls.
-		r.orderHolds = r.everyWaiterCalled(all) && (d.Opaque || usual.Calling == 0 || usual.AlwaysCalls())
+		r.findRetries(all)
+		r.findExtraCalls(all)
+		// A request that a cache serves would take the turn of one that calls, and so would an extra call.
+		r.orderHolds = len(r.extraCalls) == 0 && r.everyWaiterCalled(all) && (d.Opaque || usual.Calling == 0 || usual.AlwaysCalls())
 	}
 	return r
 }
@@ -216,12 +219,12 @@ func (r *stallReader) byTiming(s *Stall, limit Time, guess StallEnding) StallEnd
 		return GivenUp
 	case guess == GivenUp && (sole || inOrder) && (s.By == ByAnswering || !r.fansOut):
 		return GivenUp
-	case guess == GivenUp:
-	case sole, inOrder && !r.guessedRetries:
+	case guess == GivenUp, r.mayBeRetried(s, limit):
+	case sole, inOrder:
 		return guess
-	case noneAnswered && (inOrder || !r.guessedRetries) && last < wait.From:
+	case noneAnswered && last < wait.From:
 		return Unawaited
-	case noneAnswered && (inOrder || !r.guessedRetries):
+	case noneAnswered:
 		return Overdue
 	}
 	s.GaveUp, s.Left = Never, Never

@@ -1,7 +1,7 @@
 package facts
 
-// findRetries notes when each stall was followed by another attempt, and reports whether any of that is a guess.
-func (r *stallReader) findRetries(all []Stall) (guessed bool) {
+// findRetries notes when each stall was followed by another attempt of the same request.
+func (r *stallReader) findRetries(all []Stall) {
 	type series struct {
 		waiter *Request
 		route  *Route
@@ -17,33 +17,25 @@ func (r *stallReader) findRetries(all []Stall) (guessed bool) {
 			next[key] = s.From
 		}
 	}
-	return r.placeExtraCalls(all)
 }
 
-// placeExtraCalls explains the calls beyond one for each request. Each is the sibling of a call that began with it, or
-// repeats the oldest stall that would otherwise be overdue.
-func (r *stallReader) placeExtraCalls(all []Stall) (guessed bool) {
-	var nearlyOverdue []*Stall
+// findExtraCalls notes the calls beyond one for each request, but for the siblings of a call that began with them.
+func (r *stallReader) findExtraCalls(all []Stall) {
+	r.extraCalls = map[*Route]Moments{}
 	for i := range all {
-		s := &all[i]
-		for len(nearlyOverdue) > 0 && nearlyOverdue[0].From+r.Within < s.From {
-			nearlyOverdue = nearlyOverdue[1:]
-		}
-		switch {
+		switch s := &all[i]; {
 		case s.attribution != SomeRequest:
 		case r.fansOut && i > 0 && s.From-all[i-1].From < ClockSlack && all[i-1].Waiter != nil:
 			s.Waiter, s.attribution = all[i-1].Waiter, InOrder
-		case len(nearlyOverdue) > 0 && s.From >= nearlyOverdue[0].From+ClockSlack:
-			nearlyOverdue[0].retried, s.Waiter, s.attribution = s.From, nearlyOverdue[0].Waiter, InOrder
-			nearlyOverdue, guessed = nearlyOverdue[1:], true
 		default:
-			guessed = true
-		}
-		if s.stalled && s.attribution != ByID && s.Waiter != nil && min(s.To, s.retried, s.Waiter.End) > s.From+r.Within {
-			nearlyOverdue = append(nearlyOverdue, s)
+			r.extraCalls[s.Call.Route] = append(r.extraCalls[s.Call.Route], s.From)
 		}
 	}
-	return guessed
+}
+
+// mayBeRetried reports whether a call of unknown origin could be the next attempt after a stall, by the limit.
+func (r *stallReader) mayBeRetried(s *Stall, limit Time) bool {
+	return r.extraCalls[s.Call.Route].In(s.answerWindow(limit)) > 0
 }
 
 // everyWaiterCalled reports whether each request that waited long has a call, without which giving calls to requests
