@@ -18,6 +18,8 @@ type Cell struct {
 	e2e.Case
 	// Programs are those that must be on PATH.
 	Programs []string
+	// RepeatOnly leaves it out of `go test`, to keep that short.
+	RepeatOnly bool
 }
 
 // A suite is a scenario and the targets that it is run on.
@@ -29,6 +31,8 @@ type suite struct {
 	// untraced marks a scenario that is only run without forwarded ids: either no check looks at calls, or
 	// doing without ids is its point.
 	untraced bool
+	// testedOn is set for a scenario that runs on each database. It names the one that `go test` runs it on.
+	testedOn string
 	targets  []target
 }
 
@@ -68,6 +72,10 @@ func Cells() ([]Cell, error) {
 			if s.variable == "" {
 				vars = map[string]string{"flags": t.change, "program": cmp.Or(t.on.command, goTarget)}
 			}
+			if s.testedOn != "" {
+				cells = append(cells, s.onEachDatabase(s.cell(folder, t, vars, false))...)
+				continue
+			}
 			cells = append(cells, s.cell(folder, t, vars, false))
 			if !s.untraced {
 				cells = append(cells, s.cell(folder, t, vars, true))
@@ -90,6 +98,18 @@ func (s suite) cell(folder string, t target, vars map[string]string, forward boo
 		cell.MayBeUndecided = strings.Fields(t.needsIDs)
 	}
 	return cell
+}
+
+func (s suite) onEachDatabase(plain Cell) (cells []Cell) {
+	for _, db := range databases {
+		cell := plain
+		cell.Name, cell.Programs, cell.RepeatOnly = plain.Name+"@"+db.name, db.needs, db.name != s.testedOn
+		cell.Vars = maps.Clone(plain.Vars)
+		cell.Vars["database"] = db.name
+		maps.Copy(cell.Vars, db.vars)
+		cells = append(cells, cell)
+	}
+	return cells
 }
 
 func (t target) want() map[string]e2e.Verdict {

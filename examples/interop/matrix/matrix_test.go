@@ -20,7 +20,7 @@ func TestMatrix(t *testing.T) {
 	for group, heavy := range map[string]bool{"heavy": true, "light": false} {
 		t.Run(group, func(t *testing.T) {
 			for _, cell := range cells {
-				if cell.Heavy() == heavy {
+				if cell.Heavy() == heavy && !cell.RepeatOnly {
 					t.Run(cell.Name, func(t *testing.T) { runCell(t, cell) })
 				}
 			}

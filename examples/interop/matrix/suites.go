@@ -32,6 +32,19 @@ var suites = []suite{
 		{on: jvm, change: "-cache 0.3"},
 		{on: jvm, change: "-cache 0.3 -attempts 4", fails: "retries"},
 	}},
+	{scenario: "database-limits", testedOn: "mysql", targets: []target{
+		{},
+		{change: "-limit 0 -timeout 0", fails: "bulkhead_holds timeout_fires cancels fallback_renders"},
+	}},
+	{scenario: "database-breaker", testedOn: "redis", targets: []target{
+		{},
+		{change: "-probes 3", fails: "breaker_probes"},
+		{change: "-threshold 0", fails: "breaker_opens", undecided: "breaker_probes breaker_closes"},
+	}},
+	{scenario: "database-writes", testedOn: "postgres", targets: []target{
+		{},
+		{change: "-attempts 4 -key=false -fallback", fails: "retries no_duplicate_writes delivered"},
+	}},
 	{scenario: "cached-timeout", untraced: true, targets: []target{
 		ours,
 		{change: "-fallback=false", fails: "fallback_renders"},

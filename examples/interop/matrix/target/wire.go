@@ -15,11 +15,14 @@ import (
 // wire makes single attempts. It lies below every library, so the bugs that it has work with all of them.
 type wire struct {
 	settings
-	transport *http.Transport
+	transport http.RoundTripper
 	calls     atomic.Int64
 }
 
 func newWire(s settings) *wire {
+	if database := openDatabase(s.dependency); database != nil {
+		return &wire{settings: s, transport: database}
+	}
 	transport := &http.Transport{MaxIdleConnsPerHost: 100}
 	if s.bug == smallPool {
 		transport.MaxConnsPerHost = 3
