@@ -32,7 +32,7 @@ func (c *BreakerOpens) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
 	if i := slices.IndexFunc(periods, facts.QuietPeriod.Open); i >= 0 {
 		return c.opened(ev, b, periods[i], periods[:i])
 	}
-	ev.count("calls", b.CountAttempts(ev.window, b.Chosen))
+	ev.count("calls", b.CountCalls(ev.window, b.Chosen))
 	if len(ev.Deaths) > 0 && ev.Deaths[0].At >= ev.span.From && ev.Deaths[0].At <= ev.span.To+facts.ReactionTime {
 		return fail("Calls to %s stopped because %s died after %s, not because a breaker opened.", c.Proxy, ev.Deaths[0].Service, ev.since(ev.Deaths[0].At))
 	}
@@ -43,7 +43,7 @@ func (c *BreakerOpens) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
 func (c *BreakerOpens) opened(ev *evaluation, b *facts.Breaker, open facts.QuietPeriod, shorter []facts.QuietPeriod) finding {
 	at, deadline := max(open.First.Due, ev.span.From), ev.deadline(c.Within)
 	before := facts.Span{From: ev.span.From, To: open.From}
-	calls := b.CountAttempts(before, b.Chosen)
+	calls := b.CountCalls(before, b.Chosen)
 	ev.measureTime("opened_after", at-ev.span.From)
 	ev.count("calls", calls)
 	ev.count("requests_without_call", open.Quiet)

@@ -174,6 +174,13 @@ func TestFailingLoginsAreNoOpenBreaker(t *testing.T) {
 	}
 }
 
+func TestFailedLoginsCountAgainstMaxCalls(t *testing.T) {
+	wantOnDatabase(t, &BreakerOpens{Calls: toDB, MaxCalls: 5}, "SELECT user", map[string]outcome{
+		"five":   {firstThen(5, says(502, "!login"), answersAtOnce), Pass, "5 calls"},
+		"twenty": {firstThen(20, says(502, "!login"), answersAtOnce), Fail, "20 calls"},
+	})
+}
+
 func TestStatementsThatWait(t *testing.T) {
 	waits := func(shape string, length time.Duration) func(visit) {
 		return func(v visit) {

@@ -120,8 +120,10 @@ func (t *fallbackTally) verdict() finding {
 		return t.notRendered(got)
 	case len(t.overdue) > 0:
 		ev.citeRequests(t.overdue...)
-		return ev.provisional(fail("%s; the first of the others was still waiting after %s, when the phase ended. %s",
-			got, format.Duration(ev.waited(t.overdue[0])), whyUnanswered(ev, t.overdue[0])))
+		f := fail("%s; the first of the others was still waiting after %s, when the phase ended. %s",
+			got, format.Duration(ev.waited(t.overdue[0])), whyUnanswered(ev, t.overdue[0]))
+		f.stands = t.neverRendered()
+		return ev.provisional(f)
 	case len(inBaseline) > 0:
 		ev.citeRequests(inBaseline...)
 		return inconclusive("%s in the baseline already got this answer, so it does not show a fallback. Describe something that only the fallback has.", format.Count(len(inBaseline), "request"))
@@ -166,6 +168,7 @@ func (t *fallbackTally) notRendered(got string) finding {
 		if !slices.ContainsFunc(t.missing, func(r *facts.Request) bool { return r.Answered() || r.Disturbed() == 0 }) {
 			return t.ev.excuse(first.Disturbed(), f)
 		}
+		f.stands = t.neverRendered()
 		return f
 	}
 	cause := "The target seems to have no fallback for this failure."
@@ -178,7 +181,11 @@ func (t *fallbackTally) notRendered(got string) finding {
 		cause = "The target's fallback may differ from the one described."
 	}
 	f := fail("%s; the first of the others %s, but %s. %s", got, whatCameOf(first), t.fallback.fit(first).flaw, cause)
-	// A busy machine can spoil some answers, but not every one of many.
-	f.stands = len(t.rendered) == 0 && len(t.missing) >= facts.MinSample
+	f.stands = t.neverRendered()
 	return f
+}
+
+// neverRendered reports whether every one of many answers was spoilt, which a busy machine does not do.
+func (t *fallbackTally) neverRendered() bool {
+	return len(t.rendered) == 0 && len(t.missing)+len(t.overdue) >= facts.MinSample
 }

@@ -16,7 +16,10 @@ func (r *retryEvidence) atMost() finding {
 	const cause = "Its limit may be too high, or several layers each retry."
 	if r.Longest.Attempts > r.MaxAttempts {
 		r.cite(r.Longest)
-		return fail("A %s made %s on %s, and should make at most %d. %s", r.who, format.Count(r.Longest.Attempts, "attempt"), r.Proxy, r.MaxAttempts, cause)
+		f := fail("A %s made %s on %s, and should make at most %d. %s", r.who, format.Count(r.Longest.Attempts, "attempt"), r.Proxy, r.MaxAttempts, cause)
+		// A delay can make calls seem another request's, but adds none.
+		f.stands = !slices.ContainsFunc(r.Longest.Calls, func(call *facts.Call) bool { return !call.Attribution.Certain() })
+		return f
 	}
 	if calls, requests, over := r.tooManyCalls(r.ev.window, r.MaxAttempts); over {
 		return fail("%s made %s to %s, %s each, and should make at most %s. %s", format.Count(requests, "request"), format.Count(calls, "call"),

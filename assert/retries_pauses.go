@@ -68,6 +68,8 @@ func (r *retryEvidence) weigh(c pauseClaim) finding {
 		return r.neverRanOut()
 	case r.Longest.Attempts < c.attempts && r.GaveUp >= facts.MinSample:
 		return r.ev.provisional(fail("No %s made %d attempts on %s, and %d gave up sooner, so there are no pauses to compare.", r.who, c.attempts, r.Proxy, r.GaveUp))
+	case c.sample == 0 && lag > 0 && r.Longest.Attempts >= c.attempts:
+		return r.ev.excuse(lag, inconclusive("The pauses between attempts on %s could not be measured.", r.Proxy))
 	case c.sample == 0:
 		return r.ev.excuse(lag, untested("No %s made %d attempts on %s with pauses of its own choosing. Fail every call, without Retry-After.", r.who, c.attempts, r.Proxy))
 	}

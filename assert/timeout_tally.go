@@ -73,7 +73,9 @@ func (t *stallTally) verdict(done string) finding {
 	for _, ending := range []facts.StallEnding{facts.FreedByCrash, facts.Overdue, facts.FreedByTraffic, facts.Unawaited} {
 		if stalls := t.by[ending]; len(stalls) > 0 {
 			t.cite(stalls)
-			return t.notGivenUp(few, stalls)
+			f := t.notGivenUp(few, stalls)
+			f.stands = f.verdict == Fail && len(stalls) >= facts.MinSample && len(t.waits) == 0 && t.lateAtAnySpeed(stalls[0])
+			return f
 		}
 	}
 	if len(t.excused) > 0 {
@@ -90,6 +92,13 @@ func (t *stallTally) verdict(done string) finding {
 		return t.ev.provisional(f)
 	}
 	return f
+}
+
+// lateAtAnySpeed reports whether a stall is over the limit even without the time that a service or the runner lost.
+func (t *stallTally) lateAtAnySpeed(s *facts.Stall) bool {
+	wait := facts.Span{From: s.From, To: min(s.To, s.GaveUp)}
+	_, starved := t.ev.Starved(wait)
+	return wait.Length()-starved-t.ev.RunnerStalled(wait) > t.Within
 }
 
 func (t *stallTally) doubt(stalled string) finding {

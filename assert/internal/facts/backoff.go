@@ -31,7 +31,7 @@ type Backoff struct {
 	ByRetry []Durations
 	// First and Last are those of the series with two pauses or more.
 	First, Last Durations
-	// Disturbed is how long the runner stalled in the series that were left out for it.
+	// Disturbed is the longest that the runner stalled in a series that was left out for it.
 	Disturbed time.Duration
 
 	// noise is how much the time from a request to its first call varies. Scheduling does as much to a pause.
@@ -47,7 +47,7 @@ func (a *Attempts) Backoff() Backoff {
 	var leads []time.Duration
 	for _, series := range a.Series {
 		stalled := a.RunnerStalled(series.Life)
-		b.Disturbed += stalled
+		b.Disturbed = max(b.Disturbed, stalled)
 		switch {
 		case series.Attempts < 2:
 		case series.Request == nil:

@@ -207,6 +207,17 @@ func (d *Dependency) CountAttempts(s Span, chosen TrafficSet) int {
 	return n
 }
 
+// CountCalls also counts the connects and logins that failed, which may or may not be attempts.
+func (d *Dependency) CountCalls(s Span, chosen TrafficSet) int {
+	n := 0
+	for call := range d.MadeFor(s, chosen) {
+		if call.Attempt() || call.Preliminary() {
+			n++
+		}
+	}
+	return n
+}
+
 // Called reports whether a request made a call or, where calls name nobody, may have.
 func (d *Dependency) Called(request *Request) bool { return d.called[request.Index] }
 
