@@ -23,7 +23,8 @@ var silentEffect = effect{
 			random: rand.New(rand.NewPCG(0, 0)), // a blackhole makes no random choice
 		}}}
 		return func(s *session) {
-			if _, picked := f.draw(); picked {
+			_, picked := f.draw()
+			if picked {
 				s.silence.Store(silence)
 			}
 		}

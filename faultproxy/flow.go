@@ -81,7 +81,8 @@ func (f *flow) refresh() []*step {
 func (f *flow) picks(s *step) bool {
 	if !s.drawn {
 		s.drawn = true
-		if seed, picked := f.call.pickedBy(s.fault); picked {
+		seed, picked := f.call.pickedBy(s.fault)
+		if picked {
 			s.random = rand.New(rand.NewPCG(seed, uint64(len(f.direction)<<8+len(s.effect.key))))
 		}
 	}

@@ -126,7 +126,8 @@ func (g *greeting) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, er
 func (g *greeting) nextFault() *activeFault {
 	for _, f := range g.session.proxy.faults.Load().faults {
 		if f.TLS != "" && f.Match.Matches(&Call{Host: g.host}) {
-			if _, picked := f.draw(); picked {
+			_, picked := f.draw()
+			if picked {
 				return f
 			}
 		}

@@ -106,7 +106,8 @@ func glob(pattern, text string) bool {
 		return ok && text == ""
 	}
 	for ok {
-		if literal, pattern, starred = strings.Cut(pattern, "*"); !starred {
+		literal, pattern, starred = strings.Cut(pattern, "*")
+		if !starred {
 			return strings.HasSuffix(text, literal)
 		}
 		_, text, ok = strings.Cut(text, literal)

@@ -87,7 +87,8 @@ func (p *pump) review() {
 		if !f.covers(p.flow.direction) {
 			continue
 		}
-		if _, picked := p.relay.call.pickedBy(f); picked {
+		_, picked := p.relay.call.pickedBy(f)
+		if picked {
 			p.faulted = p.faulted || slices.ContainsFunc(f.effects, func(e *effect) bool { return e.strike != nil || e.shaper != nil })
 			if f.Latency != nil {
 				p.patience += f.Latency.Delay + f.Jitter + f.Latency.P99

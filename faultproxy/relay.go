@@ -109,7 +109,8 @@ func (r *relay) directionDone() {
 func pickedRelays(f *activeFault, visit func(r *relay, seed uint64)) func(*session) {
 	return func(s *session) {
 		if r := s.relay.Load(); r != nil {
-			if seed, picked := r.call.pickedBy(f); picked {
+			seed, picked := r.call.pickedBy(f)
+			if picked {
 				visit(r, seed)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/chaos/chaos/faultproxy"
 )
 
+// A lease outlives several renewals in a row that are lost or late.
 const renewalsPerTTL = 10
 
 var errReleased = errors.New(released)
@@ -255,7 +256,7 @@ func (s *sequencer) pass(call faultproxy.Call) {
 	}
 	began := call.Stage == faultproxy.Began
 	if !s.open[call.ID] {
-		if !began && call.Protocol != faultproxy.TCP {
+		if !began && !callsAreConnections(call.Protocol) {
 			return
 		}
 		s.open[call.ID] = true

@@ -83,13 +83,16 @@ type feeds struct {
 	all []*feed
 }
 
+// callsAreConnections tells that a call which began before a run may still carry the run's traffic.
+func callsAreConnections(protocol faultproxy.Protocol) bool { return protocol == faultproxy.TCP }
+
 // subscribe starts a feed. It opens with the TCP connections that are already there, since a pool may never make another.
 func (e *entry) subscribe(scope *faultproxy.Match) *feed {
 	f := &feed{scope: scope, ready: make(chan struct{}, 1)}
 	e.feeds.mu.Lock()
 	e.feeds.all = append(e.feeds.all, f)
 	e.feeds.mu.Unlock()
-	if e.proxy == nil || e.spec.Config.Protocol() != faultproxy.TCP {
+	if e.proxy == nil || !callsAreConnections(e.spec.Config.Protocol()) {
 		return f
 	}
 	open := slices.DeleteFunc(e.proxy.Calls(), func(call faultproxy.Call) bool { return !call.End.IsZero() })

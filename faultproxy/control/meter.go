@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	recentSeconds = 60
+	recentSeconds = 60 // the width of the live page's charts
 	// Durations are counted in bins that grow by a fifth or so, from 100µs to about 100s.
 	firstBin        = 100 * time.Microsecond
 	binsPerDoubling = 4
@@ -74,7 +74,8 @@ func (t *tally) quantile(q float64) float64 {
 	rank := uint64(math.Ceil(q * float64(t.count())))
 	var seen uint64
 	for bin, count := range t.durations {
-		if seen += count; count > 0 && seen >= rank {
+		seen += count
+		if count > 0 && seen >= rank {
 			return binLimit(float64(bin) - 0.5)
 		}
 	}

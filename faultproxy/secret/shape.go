@@ -35,7 +35,7 @@ func (s *scanner) findShapes() {
 
 // schemeLength is the length of the scheme if text begins with a URL, and otherwise 0.
 func schemeLength(text string) int {
-	const longest = 32
+	const longest = 32 // beyond any scheme in use, and it keeps the search linear
 	n := run(text[:min(len(text), longest)], func(c byte) bool { return isLetter(c) || isDigit(c) || c == '+' })
 	if strings.HasPrefix(text[n:], "://") {
 		return n
@@ -90,7 +90,7 @@ func (s *scanner) readDSNLogin(after int) int {
 }
 
 func (s *scanner) readBearer(start int) int {
-	const shortest = 8
+	const shortest = 8 // anything shorter is more likely a word than a token
 	end := start + run(s.text[start:], func(c byte) bool { return inWord(c) || strings.IndexByte(".~+/=", c) >= 0 })
 	if word := strings.TrimSuffix(s.text[start:end], "."); run(word, isLower) < len(word) { // not "bearer authentication"
 		s.add(start, end, shortest)

@@ -13,10 +13,10 @@ import (
 // Every line may hold baseLimit. To delay a fast stream without slowing it takes more, so a line may grow to
 // lineLimit while its bytes are not yet overdue, and while all lines together are under processLimit.
 const (
-	baseLimit    = 1 << 20
-	lineLimit    = 256 << 20
-	processLimit = 512 << 20
-	overdue      = 20 * time.Millisecond
+	baseLimit    = 1 << 20               // about what a socket buffers
+	lineLimit    = 256 << 20             // a second of latency at 2 Gbit/s
+	processLimit = 512 << 20             // both directions of such a stream
+	overdue      = 20 * time.Millisecond // beyond a late timer, so the receiver is what holds the bytes up
 )
 
 var processSize atomic.Int64

@@ -72,7 +72,8 @@ func decode(data []byte, v reflect.Value) (err error) {
 	case *json.RawMessage:
 		return json.Unmarshal(data, target)
 	case *time.Duration:
-		if *target, err = time.ParseDuration(scalar(data)); err != nil {
+		*target, err = time.ParseDuration(scalar(data))
+		if err != nil {
 			return fmt.Errorf(`%s is not a duration with its unit, such as "300ms"`, data)
 		}
 		return nil

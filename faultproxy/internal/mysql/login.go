@@ -120,7 +120,8 @@ func (s *session) answerGreeting(offered capabilities) error {
 		if err := s.conn.SecureCaller(); err != nil {
 			return err
 		}
-		if f, start, err = peekPacket(requests, tlsRequestSize); err != nil {
+		f, start, err = peekPacket(requests, tlsRequestSize)
+		if err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,8 @@ func (s *session) readReplies() error {
 		case s.opaque.Load():
 			err = pipe.PassRest()
 		default: // such as the error with which the server closes an idle connection
-			if err = s.conn.BeforePush(); err == nil {
+			err = s.conn.BeforePush()
+			if err == nil {
 				_, err = movePacket(pipe, pipe.Pass, nil)
 			}
 		}

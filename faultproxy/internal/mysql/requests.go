@@ -38,7 +38,8 @@ func (s *session) readRequests() error {
 		case len(first) == 0 || !isKnown(first[0]):
 			err = s.giveUp()
 		default:
-			if err = s.takeTurn(); err == nil {
+			err = s.takeTurn()
+			if err == nil {
 				err = c.read(pipe, f)
 			}
 			if err == nil {
@@ -123,7 +124,8 @@ func (s *session) begin(x *exchange, c *command) (statement *prepared, e executi
 		x.request = sqltext.Describe(x.query.Statements)
 	case comExecute, comBulkExecute:
 		x.request = &wire.Request{Command: "EXECUTE", Shape: "EXECUTE", Role: wire.Write}
-		if statement = s.preparedBy(c); statement != nil {
+		statement = s.preparedBy(c)
+		if statement != nil {
 			x.query, e = statement.query, s.readExecution(c, statement)
 			x.request = sqltext.Describe(x.query.Statements)
 		}

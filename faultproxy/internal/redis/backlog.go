@@ -26,7 +26,8 @@ type backlog struct {
 // add lets the faults act on a call at once, and runs send when it is the call's turn.
 func (b *backlog) add(call wire.Call, size int, send func(*wire.Error) error) {
 	cost := int64(size + waitingCost)
-	if b.bytes.Add(cost) > mostBacklog {
+	waiting := b.bytes.Add(cost)
+	if waiting > mostBacklog {
 		b.awaitEmpty()
 	}
 	previous, sent := b.last, make(chan struct{})

@@ -34,7 +34,8 @@ func (r *replySide) run() error {
 		}
 		push := ""
 		if kind == '>' || kind == '*' && (r.channels+r.shardChannels > 0 || front.spec.has(subscribes)) {
-			if push, err = r.peekPush(kind); err != nil {
+			push, err = r.peekPush(kind)
+			if err != nil {
 				return err
 			}
 		}
@@ -76,7 +77,8 @@ func peekFirstWord(pipe *wire.Pipe) (string, error) {
 	if count, err := lengthIn(header); err != nil || count <= 0 {
 		return "", err
 	}
-	if header, err = peekLine(pipe, offset); err != nil || header[0] != '$' {
+	header, err = peekLine(pipe, offset)
+	if err != nil || header[0] != '$' {
 		return "", err
 	}
 	if length, err := lengthIn(header); err != nil || length <= 0 || length > longestPush {

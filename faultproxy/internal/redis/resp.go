@@ -42,10 +42,12 @@ func lengthIn(line []byte) (int, error) {
 
 // peekHeader reads the line that begins an array or a string of that type, and leaves it in the pipe.
 func peekHeader(pipe *wire.Pipe, kind byte) (line []byte, length int, err error) {
-	if line, err = peekLine(pipe, 0); err != nil {
+	line, err = peekLine(pipe, 0)
+	if err != nil {
 		return nil, 0, err
 	}
-	if length, err = lengthIn(line); err != nil || line[0] != kind || length < 0 {
+	length, err = lengthIn(line)
+	if err != nil || line[0] != kind || length < 0 {
 		return nil, 0, errNotRESP
 	}
 	return line, length, nil
@@ -78,7 +80,8 @@ func moveValue(pipe *wire.Pipe, move func(int, func([]byte)) error) (outline, er
 		case '+', '-', ':', '_', ',', '#', '(':
 			err = moveLine(pipe, move, func(text []byte) { seen.noteLine(kind, text, top) })
 		case '$', '=', '!':
-			if length, err = moveHeader(pipe, move); err == nil && length >= 0 {
+			length, err = moveHeader(pipe, move)
+			if err == nil && length >= 0 {
 				err = move(length+len(crlf), nil)
 			}
 			if top && kind == '!' {
@@ -129,7 +132,8 @@ func moveHeader(pipe *wire.Pipe, move func(int, func([]byte)) error) (length int
 	if err != nil {
 		return 0, err
 	}
-	if length, err = lengthIn(line); err != nil {
+	length, err = lengthIn(line)
+	if err != nil {
 		return 0, err
 	}
 	return length, move(len(line), nil)
