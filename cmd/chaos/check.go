@@ -75,7 +75,6 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 		if c.failOn != "" {
 			return fmt.Errorf("--fail-on is for the history of an audit, and %s is that of a run", args[0])
 		}
-		loadRecords(run.History)
 		if !c.filter.matches(run.History.Name, run.Path) {
 			continue
 		}
@@ -109,17 +108,4 @@ func (c *checkCommand) judge(run saved.Run, scenario []string) (suite.Outcome, e
 		return suite.Rejudge(run)
 	}
 	return suite.RejudgeWith(run, scenario[0], c.vars)
-}
-
-// loadRecords moves the archive into memory, where checks and views read it.
-func loadRecords(h *history.History) {
-	for _, stored := range h.AllRequests().From(0) {
-		request := *stored
-		request.Response = request.Response.Whole()
-		h.Requests = append(h.Requests, request)
-	}
-	for _, call := range h.AllCalls().From(0) {
-		h.Calls = append(h.Calls, *call)
-	}
-	h.Archive = nil
 }

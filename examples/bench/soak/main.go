@@ -1,4 +1,5 @@
 // Command soak runs `chaos proxy` under load and changing faults, and reports whether it gives back what it took.
+// With -requests, it measures the memory of a long `chaos run` instead.
 package main
 
 import (
@@ -15,6 +16,7 @@ import (
 func main() {
 	length := flag.Duration("for", 10*time.Minute, "how long to soak")
 	rate := flag.Int("rate", 300, "exchanges a second, shared among the protocols")
+	requests := flag.Int("requests", 0, "measure a run of this many requests, at -rate, and shorter ones")
 	flag.Parse()
 	log.SetFlags(0)
 	if *length <= 0 || *rate <= 0 {
@@ -22,7 +24,13 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if err := soak(ctx, *length, *rate); err != nil {
+	var err error
+	if *requests > 0 {
+		err = longRuns(ctx, *requests, *rate)
+	} else {
+		err = soak(ctx, *length, *rate)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -52,12 +52,9 @@ func (b bench) vegeta(rate int) (*exec.Cmd, error) {
 }
 
 func (b bench) ours(rate int) (*exec.Cmd, error) {
-	return b.run(fmt.Sprintf("traffic: {home: {request: GET %s, rate: %d/s}}\nphases: [{for: %v, expect: [responses: {status: 200}]}]", b.target.url, rate, length))
-}
-
-func (b bench) run(scenario string, flags ...string) (*exec.Cmd, error) {
+	scenario := fmt.Sprintf("traffic: {home: {request: GET %s, rate: %d/s}}\nphases: [{for: %v, expect: [responses: {status: 200}]}]", b.target.url, rate, length)
 	path := filepath.Join(b.dir, "scenario.yaml")
-	return exec.Command(b.chaos, append([]string{"run", path}, flags...)...), os.WriteFile(path, []byte(scenario), 0o600)
+	return exec.Command(b.chaos, "run", path), os.WriteFile(path, []byte(scenario), 0o600)
 }
 
 // pacingErrors are the distances, in ascending order, of the arrivals from the even schedule that fits them best.

@@ -5,16 +5,14 @@ package main
 import (
 	"net"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
 )
 
-// target notes when requests arrive. Given a dependency, it calls it for each and has a fallback.
+// target notes when requests arrive.
 type target struct {
-	url        string
-	dependency atomic.Pointer[fasthttp.HostClient]
+	url string
 
 	mu       sync.Mutex
 	arrivals []time.Time
@@ -46,22 +44,8 @@ func (t *target) serve(ctx *fasthttp.RequestCtx) {
 	t.mu.Lock()
 	t.arrivals = append(t.arrivals, time.Now())
 	t.mu.Unlock()
-	status := "paid"
-	if dependency := t.dependency.Load(); dependency != nil && !pay(dependency, ctx.Request.Header.Peek("Traceparent")) {
-		status = "queued"
-	}
 	ctx.SetContentType("application/json")
-	ctx.SetBodyString(`{"status":"` + status + `","order":"` + string(ctx.Request.Header.Peek("X-Request-Id")) + `"}`)
-}
-
-func pay(dependency *fasthttp.HostClient, trace []byte) bool {
-	request, response := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
-	defer fasthttp.ReleaseRequest(request)
-	defer fasthttp.ReleaseResponse(response)
-	request.Header.SetMethod(fasthttp.MethodPost)
-	request.SetRequestURI("http://" + dependency.Addr + "/pay")
-	request.Header.SetBytesV("Traceparent", trace)
-	return dependency.Do(request, response) == nil && response.StatusCode() == fasthttp.StatusOK
+	ctx.SetBodyString(`{"status":"paid","order":"` + string(ctx.Request.Header.Peek("X-Request-Id")) + `"}`)
 }
 
 // take returns the arrivals since it was last called.

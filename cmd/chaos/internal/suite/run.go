@@ -15,6 +15,7 @@ import (
 	"github.com/chaos/chaos/cmd/chaos/internal/report"
 	"github.com/chaos/chaos/cmd/chaos/internal/report/terminal"
 	"github.com/chaos/chaos/cmd/chaos/internal/saved"
+	"github.com/chaos/chaos/cmd/chaos/internal/spool"
 	"github.com/chaos/chaos/scenarios"
 	"github.com/chaos/chaos/scenarios/runner"
 )
@@ -81,24 +82,32 @@ func (r Runner) Run(ctx context.Context, entry Entry, repeat int) Outcome {
 	watch := r.Terminal.Watch(ctx, report.Title(name, repeat), entry.expectations)
 	defer watch.Close()
 	describe := r.describe(entry, repeat)
-	viewer, saver := follow(watch.Progress), follow(r.save(describe))
+	announcer, viewer, saver := follow(watch.Announce), follow(watch.Judge), follow(r.save(describe))
 
+	archive, release := spool.New()
 	options := r.Options
+	options.Archive = archive
 	options.Progress = func(h *history.History) {
 		snapshot := h.Snapshot()
+		announcer.offer(snapshot)
 		viewer.offer(snapshot)
 		saver.offer(snapshot)
 	}
 	h := runner.Run(ctx, entry.File, options)
 	// The history is written while it is judged, so that the verdict waits for no disk and no pipe.
 	saver.offer(h)
-	written := saver.stop()
-	<-viewer.stop()
+	written, viewed := saver.stop(), viewer.stop()
+	<-announcer.stop()
 
 	outcome := judge(describe(h), entry.expectations(h))
 	outcome.Result.Notes = append(outcome.Result.Notes, entry.gapNotes()...)
 	outcome.finish = func() {
 		<-written
+		// On a long run the view may be busy for some time yet, with verdicts that are no longer needed.
+		go func() {
+			<-viewed
+			release()
+		}()
 	}
 	return outcome
 }

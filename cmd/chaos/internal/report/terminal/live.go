@@ -17,20 +17,18 @@ const barWidth = 16
 
 // liveView is a snapshot of a run, as lines.
 type liveView struct {
-	phase          string
 	charts, checks []string
 }
 
-func (t *Terminal) newLiveView(h *history.History, expect []assert.Expectation) *liveView {
+func (t *Terminal) newLiveView(h *history.History, settled []assert.Result, unsettled []assert.Expectation) *liveView {
 	if len(h.Phases) == 0 && h.AllRequests().Len() == 0 {
 		return nil
 	}
-	view := &liveView{phase: t.style.faint.Render("  warming up"), charts: t.charts(h)}
+	view := &liveView{charts: t.charts(h)}
 	if len(h.Phases) == 0 {
 		return view
 	}
-	view.phase = t.livePhase(h, h.Phases[len(h.Phases)-1])
-	for _, result := range assert.Live(h, expect) {
+	for _, result := range slices.Concat(settled, assert.Live(h, unsettled)) {
 		if slices.ContainsFunc(h.Phases, func(p history.Phase) bool { return p.Name == result.Phase }) {
 			line := "  " + t.mark(result.Verdict) + " " + t.style.of(result.Verdict).Render(display.Line(report.FullLabel(result)))
 			if result.Verdict != "" {
@@ -42,7 +40,14 @@ func (t *Terminal) newLiveView(h *history.History, expect []assert.Expectation) 
 	return view
 }
 
-func (t *Terminal) livePhase(h *history.History, phase history.Phase) string {
+func (t *Terminal) livePhase(h *history.History) string {
+	switch {
+	case len(h.Phases) == 0 && h.AllRequests().Len() == 0:
+		return t.style.faint.Render("  setting up")
+	case len(h.Phases) == 0:
+		return t.style.faint.Render("  warming up")
+	}
+	phase := h.Phases[len(h.Phases)-1]
 	name := t.style.bold.Render(display.Line(phase.Name))
 	if n := len(h.SerialRuns); n > 0 {
 		return "  " + t.style.bold.Render(display.Line(h.SerialRuns[n-1].Phase)) + t.style.faint.Render(" is repeated with one request at a time")

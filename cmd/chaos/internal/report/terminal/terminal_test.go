@@ -134,6 +134,21 @@ func TestLiveViewFitsItsWindow(t *testing.T) {
 	}
 }
 
+func TestALogShowsTheVerdictsOfAPhaseOnce(t *testing.T) {
+	var b strings.Builder
+	h := midOutage()
+	watch := New(&b).Watch(t.Context(), "Checkout", func(*history.History) []assert.Expectation {
+		return []assert.Expectation{{Phase: h.Phases[0].Name, Check: &assert.Responses{}}, {Phase: "outage", Check: &assert.Responses{}}}
+	})
+	watch.Progress(h)
+	watch.restUntil = time.Time{}
+	watch.Progress(h)
+	watch.Close()
+	if log := b.String(); strings.Count(log, "responses") != 1 || !strings.Contains(log, "[Checkout] pass "+h.Phases[0].Name+": responses: ") {
+		t.Errorf("want the verdict of the first phase, and none of the running one, in\n%s", log)
+	}
+}
+
 func TestStoppedTerminalDoesNotHoldUpTheRun(t *testing.T) {
 	reader, writer := io.Pipe()
 	watch := New(writer).Watch(context.Background(), "Checkout", nil)

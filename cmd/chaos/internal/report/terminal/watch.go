@@ -11,6 +11,7 @@ import (
 	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/display"
+	"github.com/chaos/chaos/cmd/chaos/internal/report"
 	"github.com/chaos/chaos/cmd/chaos/internal/report/timeline"
 )
 
@@ -30,12 +31,17 @@ type Watch struct {
 	began    time.Time
 	checks   Checks
 
-	// These belong to the caller of Progress.
-	expect                      []assert.Expectation
+	// These belong to the caller of Announce.
 	phases, actions, serialRuns int
-	restUntil                   time.Time
+
+	// These belong to the caller of Judge. unsettled are the checks of all but the first settledPhases.
+	unsettled     []assert.Expectation
+	settled       []assert.Result
+	settledPhases int
+	restUntil     time.Time
 
 	// Only the Watch's own goroutine writes, so that a stopped terminal cannot hold up the run and prolong a fault.
+	phase      atomic.Pointer[string]
 	view       atomic.Pointer[liveView]
 	news       chan string
 	stop, done chan struct{}
@@ -58,9 +64,12 @@ func (t *Terminal) Watch(ctx context.Context, title string, checks Checks) *Watc
 
 // Progress takes a snapshot of the run. It keeps nothing of it, and never waits for the terminal.
 func (w *Watch) Progress(h *history.History) {
-	if w.phases == 0 && len(h.Phases) > 0 && w.checks != nil {
-		w.expect = w.checks(h)
-	}
+	w.Announce(h)
+	w.Judge(h)
+}
+
+// Announce is the half of Progress that tells where the run is. It is quick, however long the history.
+func (w *Watch) Announce(h *history.History) {
 	fresh := h.Phases[w.phases:]
 	w.phases = len(h.Phases)
 	for _, phase := range fresh {
@@ -77,10 +86,45 @@ func (w *Watch) Progress(h *history.History) {
 		}
 	}
 	w.serialRuns = len(h.SerialRuns)
-	if start := time.Now(); w.terminal.live() && (len(fresh) > 0 || start.After(w.restUntil)) {
-		w.view.Store(w.terminal.newLiveView(h, w.expect))
-		w.restUntil = start.Add(min(restFactor*time.Since(start), 5*time.Second))
+	if w.terminal.live() {
+		w.phase.Store(new(w.terminal.livePhase(h)))
 	}
+}
+
+// Judge is the half of Progress that reads the records, for charts and verdicts. It may run beside Announce.
+func (w *Watch) Judge(h *history.History) {
+	if time.Now().Before(w.restUntil) {
+		return
+	}
+	if w.unsettled == nil && len(h.Phases) > 0 && w.checks != nil {
+		w.unsettled = w.checks(h)
+	}
+	// A phase is settled only once, so that needs no rest.
+	start := time.Now()
+	for w.settleNextPhase(h) {
+		start = time.Now()
+	}
+	if w.terminal.live() {
+		w.view.Store(w.terminal.newLiveView(h, w.settled, w.unsettled))
+	}
+	w.restUntil = start.Add(restFactor * time.Since(start))
+}
+
+func (w *Watch) settleNextPhase(h *history.History) (settled bool) {
+	if w.settledPhases == len(h.Phases) {
+		return false
+	}
+	phase := h.Phases[w.settledPhases].Name
+	results, settled := assert.Settled(h, phase, w.unsettled)
+	if !settled {
+		return false
+	}
+	w.settled, w.settledPhases = append(w.settled, results...), w.settledPhases+1
+	w.unsettled = slices.DeleteFunc(w.unsettled, func(e assert.Expectation) bool { return e.Phase == phase })
+	for _, result := range results {
+		w.announce(fmt.Sprintf("%s %s: %s", result.Verdict, report.FullLabel(result), result.Message))
+	}
+	return true
 }
 
 // Close removes the run from the screen.
@@ -145,12 +189,12 @@ func (w *Watch) frame(whole bool, rows int) []string {
 	lines := []string{fmt.Sprintf("%s %s  %s",
 		style.accent.Render(string(spinner[int(elapsed/repaintEvery)%len(spinner)])),
 		style.bold.Render(w.title), style.faint.Render(elapsed.Truncate(time.Second).String()))}
-	view := w.view.Load()
-	if view == nil {
+	phase, view := w.phase.Load(), w.view.Load()
+	if phase == nil {
 		return append(lines, style.faint.Render("  setting up"))
 	}
-	lines = append(lines, view.phase)
-	if !whole {
+	lines = append(lines, *phase)
+	if !whole || view == nil {
 		return lines
 	}
 	lines = append(lines, view.charts...)
