@@ -1,4 +1,4 @@
-// Package faultproxy forwards TCP, HTTP/1.1, HTTP/2 and gRPC traffic, injects faults into it, and reports what it saw.
+// Package faultproxy forwards TCP, HTTP/1.1, HTTP/2, gRPC and database traffic, injects faults into it, and reports what it saw.
 //
 //	proxy, err := faultproxy.Start(faultproxy.Config{Upstream: payments.URL})
 //	defer proxy.Close()
