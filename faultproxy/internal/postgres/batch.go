@@ -15,6 +15,8 @@ type batch struct {
 	statements []sqltext.Statement
 	// size is how many of their bytes were seen. Only a message that is alone can be longer than that.
 	size int
+	// cut marks a simple query that is too long to hold, whose rest may have further statements.
+	cut bool
 }
 
 type message struct {
@@ -89,6 +91,10 @@ func (r *requestReader) read(m *message, data []byte, cut bool) {
 	switch m.kind {
 	case query:
 		m.text = r.parseText(name, cut)
+		if cut {
+			b.cut = true
+			m.text.assumeCommit()
+		}
 	case functionCall:
 		m.text, m.values.start, m.values.end = fastPathCall, len(data)-len(body), len(data)
 	case parse:

@@ -17,6 +17,8 @@ type call struct {
 	// uncounted means that it may change something without a row count to show for it, and commitsInside that a
 	// part of it may last although it fails.
 	uncounted, commitsInside bool
+	// cut and assumesCommit are those of its batch and its text.
+	cut, assumesCommit bool
 	// injected is the error that the caller gets in place of the one that the proxy provokes.
 	injected *serverError
 	// asksIfReadOnly marks the question by which a driver finds the primary among several hosts.
@@ -28,8 +30,9 @@ type call struct {
 	completed, changedRows, committed, rolledBack, ended bool
 }
 
-func newCall(conn wire.Conn, request *wire.Request, statements []sqltext.Statement) *call {
-	c := &call{Call: conn.Begin(request), request: request}
+func newCall(conn wire.Conn, request *wire.Request, b *batch) *call {
+	c := &call{Call: conn.Begin(request), request: request, cut: b.cut, assumesCommit: b.cut && b.last().text.assumesCommit}
+	statements := b.statements
 	for i := range statements {
 		s := &statements[i]
 		c.uncounted = c.uncounted || writes(*s) && !s.Counted
@@ -56,6 +59,17 @@ func (c *call) complete(tag []byte) {
 	case string(command) == "ROLLBACK":
 		c.rolledBack = true
 	}
+}
+
+// isMisdescribed reports whether the replies show a commit or a write that the request, being cut, does not tell of.
+func (c *call) isMisdescribed() bool {
+	switch role := c.request.Role; {
+	case !c.cut || role == wire.Commit:
+		return false
+	case role == wire.Write || role == wire.IdempotentWrite:
+		return c.committed && c.request.Transaction > 0
+	}
+	return c.request.Command != "COPY" && c.changedRows || c.committed && c.request.Transaction > 0
 }
 
 // result tells how the call went. ready is false if it ended before a ReadyForQuery, as at a Flush.
@@ -87,7 +101,7 @@ func (c *call) effect(ready bool) wire.Effect {
 		return wire.NoEffect
 	case c.rolledBack && c.request.Role == wire.Commit:
 		return wire.NoEffect
-	case c.rolledBack, !c.completed, c.request.Role == wire.Commit:
+	case c.rolledBack, !c.completed, c.request.Role == wire.Commit, c.assumesCommit && !c.committed:
 		return unknown
 	case !c.changedRows && !c.uncounted:
 		return wire.NoEffect

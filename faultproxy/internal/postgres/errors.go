@@ -89,20 +89,29 @@ func wordError(asked *wire.Error, s *sqltext.Statement) *serverError {
 // fatalStates begin the codes with which the server ends a session.
 var fatalStates = []string{"080", "25P03", "25P04", "28", "53300", "57P"}
 
+// What the server names when it refuses a statement: the lock of a SELECT, or the kind of object.
+var (
+	lockOrSequence = regexp.MustCompile(`\bFOR (?:NO KEY |KEY )?(?:UPDATE|SHARE)\b|\b(?:NEXT|SET)VAL\b`)
+	objectKind     = regexp.MustCompile(`^\w+ (?:(?:OR REPLACE|UNIQUE|UNLOGGED|TEMP|TEMPORARY) )*((?:MATERIALIZED |FOREIGN )?\w+)`)
+)
+
 func refusedCommand(s *sqltext.Statement) string {
-	words := strings.Fields(strings.ToUpper(s.Shape))
+	shape := strings.ToUpper(s.Shape)
 	switch s.Command {
 	case "SELECT":
-		if strings.Contains(strings.ToLower(s.Shape), "nextval") {
-			return "nextval()"
+		cause := lockOrSequence.FindString(shape)
+		if strings.HasSuffix(cause, "VAL") {
+			return strings.ToLower(cause) + "()"
 		}
-		return "SELECT FOR UPDATE"
+		return "SELECT " + cmp.Or(cause, "INTO")
 	case "COPY":
 		return "COPY FROM"
 	case "TRUNCATE":
 		return "TRUNCATE TABLE"
 	case "CREATE", "ALTER", "DROP":
-		return strings.Join(words[:min(2, len(words))], " ")
+		if kind := objectKind.FindStringSubmatch(shape); kind != nil {
+			return s.Command + " " + kind[1]
+		}
 	}
 	return s.Command
 }

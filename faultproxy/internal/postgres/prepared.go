@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/chaos/chaos/faultproxy/internal/sqltext"
@@ -18,10 +19,20 @@ type text struct {
 	sqltext.Query
 	// tail is a checksum of the part that was too long to hold.
 	tail uint32
+	// assumesCommit means that its last statement was not seen.
+	assumesCommit bool
 }
 
 func (t *text) cost() int {
 	return preparedOverhead*(1+len(t.Statements)) + 2*(len(t.Content)+len(t.Comments))
+}
+
+// assumeCommit makes a cut text that begins a transaction stand alone, as it does if its rest has the COMMIT.
+func (t *text) assumeCommit() {
+	if slices.ContainsFunc(t.Statements, func(s sqltext.Statement) bool { return s.Boundary == sqltext.Begins }) {
+		t.Statements = append(t.Statements, sqltext.Statement{Shape: "…", Role: wire.Commit, Boundary: sqltext.Commits})
+		t.assumesCommit = true
+	}
 }
 
 func opaque(command string, role wire.Role) *text {

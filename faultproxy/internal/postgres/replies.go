@@ -264,5 +264,8 @@ func (r *replyReader) finish(ready bool) error {
 		return nil
 	}
 	r.current, c.ended = nil, true
+	if c.isMisdescribed() {
+		r.conn.Unseen("a query had a write or a COMMIT after its first 16 KiB, where the proxy does not read; send its statements one by one")
+	}
 	return c.End(c.result(ready))
 }

@@ -105,7 +105,7 @@ func (r *requestReader) begin() *call {
 	}
 	request := r.batch.describe()
 	r.transaction.place(request, r.batch.statements)
-	r.latest = newCall(r.conn, request, r.batch.statements)
+	r.latest = newCall(r.conn, request, &r.batch)
 	return r.latest
 }
 
