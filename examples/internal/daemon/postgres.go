@@ -10,12 +10,12 @@ import (
 )
 
 // Postgres runs a new server until the test ends. It offers TLS, and its superuser app has no password.
-func Postgres(t testing.TB) (addr string) {
+func Postgres(t testing.TB, flags ...string) (addr string) {
 	t.Helper()
 	e2e.Require(t, "pg_isready", "psql", "openssl")
 	addr, port := porttest.Reserve(t)
 	script := filepath.Join(e2e.Root(), "examples", "interop", "postgres", "postgres.sh")
-	Start(t, exec.Command("sh", script, port)).Await(func() error {
+	Start(t, exec.Command("sh", append([]string{script, port}, flags...)...)).Await(func() error {
 		return exec.Command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "app", "-d", "postgres").Run()
 	})
 	return addr
