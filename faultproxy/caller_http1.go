@@ -43,7 +43,7 @@ func (s *session) serveHTTP(to destination) {
 		return
 	}
 	c := &http1Caller{
-		session: s, upstreams: &upstreams{session: s}, to: to, watcher: newWatcher(s, reader), idle: newIdleWatcher(s),
+		session: s, upstreams: newUpstreams(s), to: to, watcher: newWatcher(s, reader), idle: newIdleWatcher(s),
 		reader: reader, writer: http1.Writer{Writer: bufio.NewWriterSize(s.conn, connBufferSize)},
 	}
 	for reused := false; c.serveNext(reused); {

@@ -26,7 +26,7 @@ type http2Server struct {
 }
 
 func (s *session) serveHTTP2(reader *bufio.Reader, to destination) {
-	server := &http2Server{session: s, upstreams: &upstreams{session: s}, to: to, handOver: make(chan *http2Caller)}
+	server := &http2Server{session: s, upstreams: newUpstreams(s), to: to, handOver: make(chan *http2Caller)}
 	defer close(server.handOver)
 	server.conn = h2.NewServer(reader, callerWriter{s}, h2.Hooks{
 		Request: server.accept, Keepalive: server.upstreams.passPing, Finished: func(streams int) { s.settleExchanges(-streams) },

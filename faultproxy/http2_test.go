@@ -19,10 +19,10 @@ type framePeer struct {
 	*http2.Framer
 }
 
-func newFramePeer(p *peer) framePeer {
+func newFramePeer(p *peer, settings ...http2.Setting) framePeer {
 	framer := http2.NewFramer(p, p.reader)
 	framer.ReadMetaHeaders = hpack.NewDecoder(4096, nil)
-	check(p.t, framer.WriteSettings())
+	check(p.t, framer.WriteSettings(settings...))
 	return framePeer{p, framer}
 }
 
@@ -212,4 +212,23 @@ func TestHTTP2KeepsHeaderOrderAndTheUpstreamsContinue(t *testing.T) {
 	server.sendHeaders(3, true, ":status", "413")
 	equal(t, "the answer ends with its head", client.expectStatus("413").StreamEnded(), true)
 	equal(t, "code", nextFrame[*http2.RSTStreamFrame](client).ErrCode, http2.ErrCodeNo)
+}
+
+func TestBurstKeepsToTheUpstreamsLimitOnStreams(t *testing.T) {
+	upstream := listen(t)
+	r := start(t, upstream.config("h2c"))
+	client := newFramePeer(r.dial().send(http2.ClientPreface))
+	for _, id := range []uint32{1, 3, 5} {
+		client.request(id)
+	}
+	r.await(faultproxy.Began, 3)
+	first := upstream.next().expect(http2.ClientPreface)
+	newFramePeer(first, http2.Setting{ID: http2.SettingMaxConcurrentStreams, Val: 1})
+	upstream.next().expect(http2.ClientPreface)
+
+	// That one never says its limit, and the stream that waits for it can still be given up.
+	for _, id := range []uint32{1, 3, 5} {
+		check(t, client.WriteRSTStream(id, http2.ErrCodeCancel))
+	}
+	r.ended(3, faultproxy.HungUp)
 }

@@ -22,8 +22,9 @@ const (
 // upstreams are the upstream connections of one caller's connection. Callers never share one, and no request is sent twice.
 type upstreams struct {
 	session *session
-	// dialling keeps a burst of streams from opening an HTTP/2 connection each.
-	dialling  sync.Mutex
+	// dialling keeps a burst of streams from opening an HTTP/2 connection each. It is a lock that a stream can give
+	// up waiting for, and guards the next two fields.
+	dialling  chan struct{}
 	http2     []*http2Upstream
 	onlyHTTP1 bool // the upstream turned down HTTP/2
 
@@ -36,6 +37,10 @@ type upstreams struct {
 
 	mu   sync.Mutex
 	idle []*http1Upstream
+}
+
+func newUpstreams(s *session) *upstreams {
+	return &upstreams{session: s, dialling: make(chan struct{}, 1)}
 }
 
 // upstreamKey is what two requests must share to use one connection.
@@ -88,14 +93,24 @@ func (u *upstreams) connect(x *exchange) (*response, error) {
 
 // openStream sends the request's head in HTTP/2. It returns nil if the upstream speaks only HTTP/1.
 func (u *upstreams) openStream(x *exchange, key upstreamKey) (*h2.Stream, error) {
-	u.dialling.Lock()
-	defer u.dialling.Unlock()
+	select {
+	case u.dialling <- struct{}{}:
+		defer func() { <-u.dialling }()
+	case <-x.ctx.Done():
+		return nil, x.ctx.Err()
+	}
 	if u.onlyHTTP1 {
 		return nil, nil
 	}
 	for _, upstream := range u.http2 {
 		if upstream.key != key {
 			continue
+		}
+		// A caller that keeps to the limit which we told it must not have streams refused for the upstream's.
+		select {
+		case <-upstream.conn.Greeted():
+		case <-x.ctx.Done():
+			return nil, x.ctx.Err()
 		}
 		stream := upstream.open(x)
 		if stream != nil {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/examples/internal/e2e"
 	"github.com/chaos/chaos/faultproxy"
 	"github.com/chaos/chaos/faultproxy/ports/porttest"
@@ -74,7 +75,7 @@ func exerciseRedis(t *testing.T, url string, protocol int) []string {
 
 func TestRedisIsUnchangedWithoutFaults(t *testing.T) {
 	t.Parallel()
-	addr := startRedis(t, "--requirepass", "s3cret")
+	addr := daemon.Redis(t, "--requirepass", "s3cret")
 	url := "redis://:s3cret@" + addr + "/2"
 	proxy := start(t, faultproxy.Config{Upstream: url})
 	for _, protocol := range []int{2, 3} {
@@ -98,7 +99,7 @@ func TestRedisIsUnchangedWithoutFaults(t *testing.T) {
 
 func TestRedisPipelineKeepsItsOrderUnderFaults(t *testing.T) {
 	t.Parallel()
-	proxy := start(t, faultproxy.Config{Upstream: "redis://" + startRedis(t)})
+	proxy := start(t, faultproxy.Config{Upstream: "redis://" + daemon.Redis(t)})
 	client := redisSession(t, proxy.URL(), 3)
 	inject(t, proxy,
 		faultproxy.Fault{Error: &faultproxy.Reply{Name: "loading"}, Probability: new(faultproxy.Probability(0.3))},
@@ -156,7 +157,7 @@ func TestRedisErrorsAreTheServers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			url := "redis://" + startRedis(t, "--enable-debug-command", "yes", "--busy-reply-threshold", "10", "--loading-process-events-interval-bytes", "1024")
+			url := "redis://" + daemon.Redis(t, "--enable-debug-command", "yes", "--busy-reply-threshold", "10", "--loading-process-events-interval-bytes", "1024")
 			proxy := start(t, faultproxy.Config{Upstream: url})
 			proxied, direct, admin := redisSession(t, proxy.URL(), 3), redisSession(t, url, 3), redisSession(t, url, 3)
 			inject(t, proxy, faultproxy.Fault{Error: &faultproxy.Reply{Name: name}})
@@ -180,7 +181,7 @@ func TestRedisErrorsAreTheServers(t *testing.T) {
 
 func TestRedisFaults(t *testing.T) {
 	t.Parallel()
-	url := "redis://" + startRedis(t)
+	url := "redis://" + daemon.Redis(t)
 	direct := redisSession(t, url, 3)
 	events := make(chan faultproxy.Call, 1000)
 	proxy := start(t, faultproxy.Config{Upstream: url, Observer: func(call faultproxy.Call) { events <- call }})
@@ -254,7 +255,7 @@ func TestRedisAddressesThatLeadRoundTheProxyAreReported(t *testing.T) {
 	t.Parallel()
 	clusterNode := func(t *testing.T) (addr, bus string) {
 		_, bus = porttest.Reserve(t)
-		return startRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-require-full-coverage", "no"), bus
+		return daemon.Redis(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-require-full-coverage", "no"), bus
 	}
 	wantReport := func(t *testing.T, proxy *faultproxy.Proxy, reason string) {
 		if !slices.ContainsFunc(proxy.Calls(), func(call faultproxy.Call) bool { return strings.Contains(call.Unseen, reason) }) {
@@ -282,8 +283,8 @@ func TestRedisAddressesThatLeadRoundTheProxyAreReported(t *testing.T) {
 	t.Run("Sentinel", func(t *testing.T) {
 		t.Parallel()
 		config := filepath.Join(t.TempDir(), "sentinel.conf")
-		must(t, os.WriteFile(config, []byte("sentinel monitor shop "+strings.Replace(startRedis(t), ":", " ", 1)+" 1\n"), 0o600))
-		proxy := start(t, faultproxy.Config{Upstream: "redis://" + startRedis(t, config, "--sentinel")})
+		must(t, os.WriteFile(config, []byte("sentinel monitor shop "+strings.Replace(daemon.Redis(t), ":", " ", 1)+" 1\n"), 0o600))
+		proxy := start(t, faultproxy.Config{Upstream: "redis://" + daemon.Redis(t, config, "--sentinel")})
 		client := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "shop", SentinelAddrs: []string{proxy.Addr()}})
 		defer client.Close()
 		must(t, client.Incr(patient(t), "n").Err())
@@ -294,7 +295,7 @@ func TestRedisAddressesThatLeadRoundTheProxyAreReported(t *testing.T) {
 func TestRedisOverTLS(t *testing.T) {
 	t.Parallel()
 	// One proxy gives the server TLS, so that the other meets it on both sides.
-	server := start(t, faultproxy.Config{Upstream: "tcp://" + startRedis(t), TLS: &faultproxy.TLS{}})
+	server := start(t, faultproxy.Config{Upstream: "tcp://" + daemon.Redis(t), TLS: &faultproxy.TLS{}})
 	proxy := start(t, faultproxy.Config{Upstream: "rediss://" + server.Addr(), Authority: server.Authority()})
 	options, err := redis.ParseURL(proxy.URL())
 	must(t, err)

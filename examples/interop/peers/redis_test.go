@@ -5,16 +5,13 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/chaos/chaos/examples/internal/daemon"
-	"github.com/chaos/chaos/examples/internal/e2e"
 	"github.com/chaos/chaos/faultproxy"
-	"github.com/chaos/chaos/faultproxy/ports/porttest"
 )
 
 func connectRedis(t *testing.T, addr string) *redis.Client {
@@ -25,18 +22,9 @@ func connectRedis(t *testing.T, addr string) *redis.Client {
 	return client
 }
 
-func startRedis(t *testing.T, flags ...string) (addr string) {
-	t.Helper()
-	e2e.Require(t, "redis-server")
-	addr, port := porttest.Reserve(t)
-	flags = append(flags, "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir())
-	daemon.Start(t, exec.Command("redis-server", flags...)).AwaitPort(addr)
-	return addr
-}
-
 func TestRedisOverRawTCP(t *testing.T) {
 	t.Parallel()
-	addr := startRedis(t)
+	addr := daemon.Redis(t)
 	direct := connectRedis(t, addr)
 	proxy := start(t, faultproxy.Config{Upstream: "tcp://" + addr})
 	blob := noise(2_000_000)

@@ -5,12 +5,13 @@ import (
 	"os"
 	"testing"
 
+	"github.com/chaos/chaos/examples/internal/daemon"
 	"github.com/chaos/chaos/faultproxy"
 )
 
 func TestRedisConnectionStaysSilent(t *testing.T) {
 	t.Parallel()
-	addr := startRedis(t)
+	addr := daemon.Redis(t)
 	for _, scheme := range []string{"redis://", "tcp://"} {
 		proxy := start(t, faultproxy.Config{Upstream: scheme + addr})
 		old := connectRedis(t, proxy.Addr())

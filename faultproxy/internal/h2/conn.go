@@ -39,6 +39,7 @@ type Conn struct {
 	source   *bufio.Reader
 	reader   *http2.Framer
 	target   io.Writer
+	greeted  chan struct{}
 
 	mu      sync.Mutex
 	err     error // why it ended
@@ -88,7 +89,7 @@ func NewServer(from *bufio.Reader, to io.Writer, hooks Hooks) *Conn {
 // NewClient takes a connection on which nothing has been sent.
 func NewClient(from *bufio.Reader, to io.Writer, hooks Hooks) *Conn {
 	c := newConn(from, to, hooks)
-	c.maxStreams = 100 // until the server tells; RFC 9113 advises it to allow no fewer
+	c.maxStreams = 1 // until the server tells its limit
 	c.unsent.WriteString(http2.ClientPreface)
 	c.greet(http2.Setting{ID: http2.SettingEnablePush, Val: 0})
 	return c
@@ -97,7 +98,7 @@ func NewClient(from *bufio.Reader, to io.Writer, hooks Hooks) *Conn {
 func newConn(from *bufio.Reader, to io.Writer, hooks Hooks) *Conn {
 	c := &Conn{
 		hooks: hooks, source: from, target: to, streams: map[uint32]*Stream{}, pings: map[Ping]chan struct{}{},
-		lastKept: maxStreamID, initialWindow: defaultWindow, sendWindow: defaultWindow,
+		greeted: make(chan struct{}), lastKept: maxStreamID, initialWindow: defaultWindow, sendWindow: defaultWindow,
 	}
 	c.filled.L, c.room.L = &c.mu, &c.mu
 	c.reader = http2.NewFramer(nil, from)
@@ -130,6 +131,9 @@ func (c *Conn) Open(request Head) *Stream {
 	return s
 }
 
+// Greeted is closed once the peer's first settings are in force, or the connection has ended.
+func (c *Conn) Greeted() <-chan struct{} { return c.greeted }
+
 // Ended reports whether the connection has failed, or has served its last stream.
 func (c *Conn) Ended() bool {
 	c.mu.Lock()
@@ -143,6 +147,9 @@ func (c *Conn) end(err error) {
 		return
 	}
 	c.err = err
+	if !c.hasSettings {
+		close(c.greeted)
+	}
 	for _, s := range c.streams {
 		s.fail(err)
 	}

@@ -114,10 +114,13 @@ func (c *Conn) receiveSettings(f *http2.SettingsFrame) error {
 	if f.IsAck() {
 		return nil
 	}
-	if !c.isServer && !c.hasSettings {
-		c.maxStreams = maxStreamID // unless they say otherwise
+	if !c.hasSettings {
+		c.hasSettings = true
+		close(c.greeted)
+		if !c.isServer {
+			c.maxStreams = maxStreamID // unless they say otherwise
+		}
 	}
-	c.hasSettings = true
 	if err := f.ForeachSetting(c.apply); err != nil {
 		return err
 	}

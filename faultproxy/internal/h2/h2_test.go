@@ -212,6 +212,7 @@ func TestStreamThatIsNotReadStopsOnlyItsOwnWriter(t *testing.T) {
 		go run(NewServer(bufio.NewReader(far), far, Hooks{Request: func(s *Stream, _ Head) { accepted <- s }}))
 		client := NewClient(bufio.NewReader(near), near, Hooks{})
 		go run(client)
+		<-client.Greeted()
 
 		body, written := bytes.Repeat([]byte("abc"), streamWindow), make(chan int, 2)
 		for i := range 2 {
