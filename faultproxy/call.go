@@ -27,6 +27,8 @@ type Call struct {
 	// Markers are the distinct tokens in the request's head and body that start with [Config.Marker], in lower case: up
 	// to 1,000 runs of hex digits and dashes, each cut at 36 characters. Those of the body are complete only at Ended.
 	Markers []string `json:"markers,omitzero"`
+	// Content is the start of the request's body, or of a statement and its parameters; see [Config.KeepContent].
+	Content []byte `json:"-"`
 
 	Start     time.Time `json:"start"`              // the request's head arrived, or the connection was accepted
 	Forwarded time.Time `json:"forwarded,omitzero"` // it went to the upstream or stub; on TCP, the upstream accepted

@@ -42,6 +42,8 @@ type Config struct {
 	OnLocalCaller func(conn uint64, inode uint32) `yaml:"-"`
 	// Marker is a prefix of hex digits and dashes. Requests and statements are scanned for tokens that start with it; see [Call.Markers].
 	Marker string `yaml:"-"`
+	// KeepContent is how many bytes of each request the observer gets in [Call.Content]. They never leave the process.
+	KeepContent int `yaml:"-" json:"-"`
 	// Intercepts is the host or Unix socket that callers mean to reach, where they are led to the proxy without
 	// knowing. Whoever leads them must call [Proxy.OnLookup] and [Proxy.OnConnect].
 	Intercepts string `yaml:"-"`

@@ -73,7 +73,7 @@ func (x *exchange) begin(protocol Protocol, reused bool) (own *response, err err
 	} else if p.config.CORS && isPreflight(x.call) {
 		return preflightResponse(header), nil
 	}
-	x.digest.markers.Prefix = p.marker
+	x.digest.markers.Prefix, x.digest.keep = p.marker, p.config.KeepContent
 	for _, part := range [...]string{x.call.Path, string(header)} {
 		x.digest.markers.ScanString(part)
 		x.call.Markers = x.digest.markers.Flush()

@@ -21,12 +21,16 @@ type digest struct {
 	hash    uint64
 	whole   bool
 	markers marker.Scanner
+	// content is the start of the data, up to keep bytes.
+	content []byte
+	keep    int
 }
 
 func (d *digest) add(data []byte, last bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.hash, d.whole = crc64.Update(d.hash, crcTable, data), last
+	d.content = append(d.content, data[:min(len(data), d.keep-len(d.content))]...)
 	d.markers.Scan(data)
 }
 
@@ -43,7 +47,7 @@ func (d *digest) record(c *Call) {
 	if d.whole {
 		c.BodyHash = d.hash
 	}
-	c.Markers = d.markers.Flush()
+	c.Markers, c.Content = d.markers.Flush(), d.content
 }
 
 // streamedBody is a request body that did not all come with its head. One goroutine fills it and another reads it.

@@ -33,7 +33,7 @@ func (c *conversation) Begin(request *wire.Request) wire.Call {
 		Command: request.Command, Shape: request.Shape, Key: request.Key, Role: string(request.Role),
 		Transaction: request.Transaction, request: request,
 	}}
-	x.digest.markers.Prefix = s.proxy.marker
+	x.digest.markers.Prefix, x.digest.keep = s.proxy.marker, s.proxy.config.KeepContent
 	x.call.Call = Call{Conn: s.id, Protocol: Protocol(c.protocol.Name), Statement: &x.statement, Start: c.caller.readAt()}
 	x.request = flow{ctx: s.ctx, session: s, call: &x.call, sink: requestSink{x}, ready: x.call.Start}
 

@@ -129,8 +129,6 @@ type IDWatch struct {
 	// Path is where an answer's JSON holds the id.
 	Path string   `json:"path"`
 	IDs  []MadeID `json:"ids,omitempty"`
-	// Repeated means that two answers held the same id.
-	Repeated bool `json:"repeated,omitempty"`
 	// Partial means that some call was too long to be searched whole.
 	Partial bool `json:"partial,omitempty"`
 }
@@ -139,9 +137,13 @@ type IDWatch struct {
 type MadeID struct {
 	Request   int        `json:"request"`
 	Sightings []Sighting `json:"sightings,omitempty"`
+	// Repeated means that an earlier answer of the same traffic held that id. Then it is not looked for.
+	Repeated bool `json:"repeated,omitempty"`
+	// Partial means that it had too many sightings to keep them all.
+	Partial bool `json:"partial,omitempty"`
 }
 
-// Sighting is a call that holds the text of an id.
+// Sighting is a call that holds the text of an id, and that the upstream accepted.
 type Sighting struct {
 	// Call is an index into History.Calls.
 	Call int `json:"call"`

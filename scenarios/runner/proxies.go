@@ -98,6 +98,7 @@ func (s *Session) serveProxy(p *proxy, spec scenarios.Proxy) (err error) {
 		config.Listen, config.Upstream = "", s.direct(config.Upstream)
 		config.Listener, config.Authority, config.Seed = p.listener, s.authority, s.seedFor(p.name)
 		config.Marker, config.Observer = record.Marker, s.recorder.Observer(p.name, "", 0)
+		config.KeepContent = s.followIDs(p.name)
 		// What the target sees from then on is no longer what the scenario says.
 		config.OnShortage = func(err error) { _ = s.end(history.SetupFailed, fmt.Errorf("proxy %s: %w", p.name, err)) }
 		if len(s.scenario.Services) > 0 && !described.Inbound {

@@ -1,9 +1,31 @@
 package facts
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/chaos/chaos/assert/history"
+)
+
+// Delivery is what became of the id of one request.
+type Delivery struct {
+	// At is when it reached the upstream, or Never.
+	At Time
+	// Abandoned means that it arrived in a call that does not count, because a fault held that for too long.
+	Abandoned bool
+	// Doubt tells why it may have arrived although At is Never.
+	Doubt DeliveryDoubt
+}
+
+// DeliveryDoubt is what keeps an id from being followed.
+type DeliveryDoubt uint8
+
+// The doubts.
+const (
+	NoDoubt      DeliveryDoubt = iota
+	NoID                       // the answer held none
+	RepeatedID                 // an earlier answer held the same
+	MistakableID               // its text was in a call, where it may have been any other number
 )
 
 // Deliveries tells when the id of each request reached the upstream.
@@ -11,35 +33,48 @@ type Deliveries struct {
 	// Carried is the traffic whose ids are passed on at all.
 	Carried TrafficSet
 
-	at        []Time
-	abandoned []bool
+	byRequest []Delivery
 }
 
-// Deliveries follows the ids in the calls of the whole run. Select the dependency with EachStatement.
+// Of returns the delivery of a request's id.
+func (d Deliveries) Of(request *Request) Delivery { return d.byRequest[request.Index] }
+
+func (d *Dependency) noDeliveries(doubt DeliveryDoubt) Deliveries {
+	return Deliveries{make(TrafficSet, len(d.Traffic)), slices.Repeat([]Delivery{{At: Never, Doubt: doubt}}, len(d.byID))}
+}
+
+// Deliveries follows the requests' own ids in the calls of the whole run. Select the dependency with EachStatement.
 func (d *Dependency) Deliveries() Deliveries {
-	found := Deliveries{
-		Carried: make(TrafficSet, len(d.Traffic)),
-		at:      slices.Repeat([]Time{Never}, len(d.byID)), abandoned: make([]bool, len(d.byID)),
-	}
+	return d.deliveriesIn(func(yield func(*Call, *Request) bool) {
+		for call := range d.filter(Always, func(c *Call) bool { return !c.TracedOnly }) {
+			for request := range d.Named(call.Wire) {
+				if !yield(call, request) {
+					return
+				}
+			}
+		}
+	})
+}
+
+// deliveriesIn takes each call that holds an id, with the request of that id.
+func (d *Dependency) deliveriesIn(carriers iter.Seq2[*Call, *Request]) Deliveries {
+	found := d.noDeliveries(NoDoubt)
 	// Where ids travel in writes, a read that names one only looks it up.
 	written := make(TrafficSet, len(d.Traffic))
-	carriers := d.filter(Always, func(c *Call) bool { return !c.TracedOnly && !c.upkeep() })
-	for call := range carriers {
-		for request := range d.Named(call.Wire) {
+	for call, request := range carriers {
+		if !call.upkeep() {
 			found.Carried[request.Traffic.Index] = true
 			written[request.Traffic.Index] = written.Has(request) || call.Role() != history.Read
 		}
 	}
-	for call := range carriers {
-		reads, last := call.Role() == history.Read, call.finalStep()
-		for request := range d.Named(call.Wire) {
-			switch {
-			case last.UpstreamStatus/100 != 2, reads && written.Has(request), !reads && call.Effect == NoEffect:
-			case d.abandoned(last, request):
-				found.abandoned[request.Index] = true
-			default:
-				found.at[request.Index] = min(found.at[request.Index], last.From)
-			}
+	for call, request := range carriers {
+		reads, last, delivery := call.Role() == history.Read, call.finalStep(), &found.byRequest[request.Index]
+		switch {
+		case call.upkeep(), last.UpstreamStatus/100 != 2, reads && written.Has(request), !reads && call.Effect == NoEffect:
+		case d.abandoned(last, request):
+			delivery.Abandoned = true
+		default:
+			delivery.At = min(delivery.At, last.From)
 		}
 	}
 	return found
@@ -51,9 +86,3 @@ func (d *Dependency) abandoned(call *Wire, request *Request) bool {
 	fromQueue := call.From > request.End && call.Ending == Completed && !call.HitBy.Has(Hangs)
 	return len(call.Holds()) > 0 && !d.inTime(call, request) && !fromQueue
 }
-
-// At is when a request's id arrived, or Never.
-func (d Deliveries) At(request *Request) Time { return d.at[request.Index] }
-
-// Abandoned reports whether its id arrived in a call that does not count, because a fault held it for too long.
-func (d Deliveries) Abandoned(request *Request) bool { return d.abandoned[request.Index] }

@@ -134,6 +134,11 @@ func (l *callLog) note(h *history.History, source *source, call *faultproxy.Call
 	h.AllCalls().Put(record.index, record.Call)
 	if call.Stage == faultproxy.Ended {
 		delete(source.open, call.ID)
+		for _, watch := range l.recorder.idWatches {
+			if watch.proxy == source.proxy && record.UpstreamStatus/100 == 2 {
+				watch.noteCall(h, call, record)
+			}
+		}
 	}
 }
 

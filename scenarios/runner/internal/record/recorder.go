@@ -32,6 +32,7 @@ type Recorder struct {
 	historyMu sync.Mutex
 	history   history.History
 	calls     callLog
+	idWatches []*idWatch
 	phaseCut  bool
 	// inspections counts the times that somebody may have taken a snapshot.
 	inspections int

@@ -39,6 +39,7 @@ func (r *Recorder) addRequest(request history.Request) history.Request {
 // EndRequest records how a request ended, at its End, and returns the record.
 func (r *Recorder) EndRequest(request history.Request, response history.Response) history.Request {
 	clean := func(text string) string { return r.Redact(r.generalise(text, request.ID)) }
+	body, accepted := response.Body, request.Outcome == history.Answered && response.Status/100 == 2
 	response.Body, response.Error = clean(response.Body), clean(response.Error)
 	var head strings.Builder
 	head.Grow(256)
@@ -53,7 +54,14 @@ func (r *Recorder) EndRequest(request history.Request, response history.Response
 		}
 	}
 	request.Response = r.responses.share(response, head.String())
-	r.Update(func(h *history.History) { h.AllRequests().Put(request.ID-1, request) })
+	r.Update(func(h *history.History) {
+		h.AllRequests().Put(request.ID-1, request)
+		for _, watch := range r.idWatches {
+			if accepted {
+				watch.noteAnswer(h, request, body)
+			}
+		}
+	})
 	return request
 }
 
