@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/scenarios/runner"
 )
@@ -40,5 +41,29 @@ phases:
 			}})
 			wantEnding(t, h, c.ending)
 		})
+	}
+}
+
+func TestAFaultDoesNotInheritTheHitsOfOneThatReadsAlike(t *testing.T) {
+	t.Parallel()
+	file := load(t, `
+proxies:
+  db: {stub: {status: 200}}
+target: ${proxy.db.url}
+traffic:
+  home: {request: GET /, rate: 50/s, headers: {Accept-Encoding: identity}}
+phases:
+  - {for: 200ms}
+  - {name: hit, for: 300ms, faults: [{error: 503, match: {headers: {Accept-Encoding: identity}}}]}
+  - {name: missed, for: 300ms, faults: [{error: 503, match: {headers: {Accept-Encoding: typo}}}]}
+`, "")
+	var missed []string
+	for _, result := range assert.Judge(runner.Run(t.Context(), file, runner.Options{}), nil).Results {
+		if result.Check == "fault_hits" && result.Verdict == assert.Inconclusive {
+			missed = append(missed, result.Phase)
+		}
+	}
+	if len(missed) != 1 || missed[0] != "missed" {
+		t.Errorf("the faults of %q are said to have hit nothing", missed)
 	}
 }

@@ -17,3 +17,4 @@ phases:
       - {proxy: cache, error: {name: loading}, match: {command: GET, key: "session:*"}}
     expect:
       - responses: {success_rate: 99%}
+      - delivered: {proxy: db, id: $.order_id}
