@@ -52,21 +52,25 @@ func (c *call[T]) attempt(ctx context.Context, now time.Time) (res result[T]) {
 // admit passes the breaker and the bulkhead, picks an endpoint and starts the clock.
 func (a *attempt) admit(deadline time.Time, route *route) (err error) {
 	p := a.policy
-	if err = a.expired(deadline); err != nil {
+	err = a.expired(deadline)
+	if err != nil {
 		return err
 	}
 	if p.breaker != nil {
-		if a.permit, err = p.breaker.Allow(); err != nil {
+		a.permit, err = p.breaker.Allow()
+		if err != nil {
 			return err
 		}
 	}
 	if p.bulkhead != nil {
-		if err = a.takeSlot(deadline); err != nil {
+		err = a.takeSlot(deadline)
+		if err != nil {
 			return err
 		}
 	}
 	if route != nil {
-		if a.endpoint, a.endpointPermit, err = route.next(); err != nil {
+		a.endpoint, a.endpointPermit, err = route.next()
+		if err != nil {
 			return err
 		}
 		a.ctx = context.WithValue(a.ctx, endpointKey{}, a.endpoint)
@@ -105,7 +109,8 @@ func (a *attempt) expired(deadline time.Time) error {
 
 func (a *attempt) takeSlot(deadline time.Time) error {
 	b := a.policy.bulkhead
-	if a.hasSlot = b.tryAcquire(); a.hasSlot {
+	a.hasSlot = b.tryAcquire()
+	if a.hasSlot {
 		return nil
 	}
 	limit := b.maxWait
@@ -128,7 +133,8 @@ func (a *attempt) startClock(deadline time.Time) {
 			deadline = own
 		}
 	}
-	if a.deadline = deadline; deadline.IsZero() {
+	a.deadline = deadline
+	if deadline.IsZero() {
 		a.ctx, a.cancel = context.WithCancel(a.ctx)
 	} else {
 		a.ctx, a.cancel = context.WithDeadlineCause(a.ctx, deadline, ErrTimeout)

@@ -12,7 +12,8 @@ func TestBackoffStaysWithinItsBoundsForAnyAttempt(t *testing.T) {
 			cfg := RetryConfig{BaseDelay: 100 * time.Millisecond, MaxDelay: limit, Jitter: jitter}
 			var last time.Duration
 			for attempt := 1; attempt <= 2000; attempt++ {
-				if last = cfg.backoff(attempt, last); last < 0 || last > limit {
+				last = cfg.backoff(attempt, last)
+				if last < 0 || last > limit {
 					t.Fatalf("jitter %d, attempt %d: %v is outside 0 to %v", jitter, attempt, last, limit)
 				}
 			}

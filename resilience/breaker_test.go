@@ -181,7 +181,8 @@ func TestAPanickingHookLeavesTheBreakerWorking(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		changes := 0
 		p := withBreaker(resilience.BreakerConfig{ConsecutiveFailures: 1, OnStateChange: func(_, to resilience.State) {
-			if changes++; to == resilience.Open {
+			changes++
+			if to == resilience.Open {
 				panic("bug")
 			}
 		}})

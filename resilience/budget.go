@@ -26,15 +26,16 @@ func (b Budget) validate(owner string) error {
 	)
 }
 
-type ledger struct {
+// budget keeps the count for a Budget.
+type budget struct {
 	ratio, floor float64
 	origin       time.Time
 	window       *window
-	spending     sync.Mutex
+	withdrawing  sync.Mutex
 }
 
-func newLedger(b Budget) *ledger {
-	return &ledger{
+func newBudget(b Budget) *budget {
+	return &budget{
 		ratio:  cmp.Or(b.Ratio, 0.2),
 		floor:  float64(cmp.Or(b.Min, 10)),
 		origin: time.Now(),
@@ -42,14 +43,14 @@ func newLedger(b Budget) *ledger {
 	}
 }
 
-func (l *ledger) earn(now time.Time) { l.window.at(now.Sub(l.origin)).calls.Add(1) }
+func (b *budget) deposit(now time.Time) { b.window.at(now.Sub(b.origin)).calls.Add(1) }
 
-func (l *ledger) spend() bool {
-	l.spending.Lock()
-	defer l.spending.Unlock()
-	now := time.Since(l.origin)
-	bucket := l.window.at(now)
-	if t := l.window.sum(now); t.flagged+1 > l.floor+l.ratio*t.calls {
+func (b *budget) withdraw() bool {
+	b.withdrawing.Lock()
+	defer b.withdrawing.Unlock()
+	now := time.Since(b.origin)
+	bucket := b.window.at(now)
+	if t := b.window.sum(now); t.flagged+1 > b.floor+b.ratio*t.calls {
 		return false
 	}
 	bucket.flagged.Add(1)

@@ -98,7 +98,8 @@ func (b *Bulkhead) joinQueue() bool {
 		if queued >= b.maxQueue {
 			return false
 		}
-		if b.queued.CompareAndSwap(queued, queued+1) {
+		joined := b.queued.CompareAndSwap(queued, queued+1)
+		if joined {
 			return true
 		}
 	}

@@ -64,7 +64,7 @@ func (c *call[T]) run(ctx context.Context) result[T] {
 	if p.retrier == nil {
 		return c.round(ctx, now)
 	}
-	p.retrier.ledger.earn(now)
+	p.retrier.budget.deposit(now)
 	if p.retrier.Exclusive && c.repeatable {
 		ctx = WithoutRetries(ctx)
 	}
@@ -78,7 +78,7 @@ func (c *call[T]) run(ctx context.Context) result[T] {
 // round makes one attempt, with its hedges if it gets any.
 func (c *call[T]) round(ctx context.Context, now time.Time) result[T] {
 	if h := c.policy.hedger; h != nil && c.repeatable {
-		h.ledger.earn(now)
+		h.budget.deposit(now)
 		return c.hedge(ctx)
 	}
 	return c.attempt(ctx, now)

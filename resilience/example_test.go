@@ -48,7 +48,8 @@ func ExampleDo() {
 
 	attempts := 0
 	count, err := resilience.Do(context.Background(), stock, func(context.Context) (int, error) {
-		if attempts++; attempts < 3 {
+		attempts++
+		if attempts < 3 {
 			return 0, io.ErrUnexpectedEOF
 		}
 		return 12, nil

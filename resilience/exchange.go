@@ -86,7 +86,8 @@ func (x *exchange) prepare(ctx context.Context, endpoint string) (*http.Request,
 }
 
 func (x *exchange) nextBody() (io.ReadCloser, error) {
-	if x.bodyTaken.CompareAndSwap(false, true) {
+	wasTaken := x.bodyTaken.Swap(true)
+	if !wasTaken {
 		return x.req.Body, nil
 	}
 	return x.req.GetBody()

@@ -95,11 +95,8 @@ func (p *Policy) watchEndpoint(ctx context.Context, e *endpoint) {
 		default:
 			passes, failures = 0, failures+1
 		}
-		if failures >= cfg.UnhealthyAfter && e.unhealthy.CompareAndSwap(false, true) {
-			p.emit(Event{Kind: EventUnhealthy, Endpoint: redacted(e.address), Err: err})
-		}
-		if passes >= cfg.HealthyAfter && e.unhealthy.CompareAndSwap(true, false) {
-			p.emit(Event{Kind: EventHealthy, Endpoint: redacted(e.address)})
+		if unhealthy := failures >= cfg.UnhealthyAfter; unhealthy || passes >= cfg.HealthyAfter {
+			p.setHealth(e, unhealthy, err)
 		}
 		select {
 		case <-ticker.C:
@@ -113,4 +110,15 @@ func (c *HealthConfig) check(ctx context.Context, endpoint string) error {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	return c.Check(ctx, endpoint)
+}
+
+// setHealth announces only a change.
+func (p *Policy) setHealth(e *endpoint, unhealthy bool, cause error) {
+	wasUnhealthy := e.unhealthy.Swap(unhealthy)
+	switch {
+	case unhealthy && !wasUnhealthy:
+		p.emit(Event{Kind: EventUnhealthy, Endpoint: redacted(e.address), Err: cause})
+	case wasUnhealthy && !unhealthy:
+		p.emit(Event{Kind: EventHealthy, Endpoint: redacted(e.address)})
+	}
 }

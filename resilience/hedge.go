@@ -32,41 +32,41 @@ func (c *HedgeConfig) validate() error {
 type hedger struct {
 	delay  time.Duration
 	max    int
-	ledger *ledger
+	budget *budget
 }
 
 func newHedger(c HedgeConfig) *hedger {
-	return &hedger{cmp.Or(c.Delay, 100*time.Millisecond), cmp.Or(c.MaxHedges, 1), newLedger(c.Budget)}
+	return &hedger{cmp.Or(c.Delay, 100*time.Millisecond), cmp.Or(c.MaxHedges, 1), newBudget(c.Budget)}
 }
 
-// A race is an attempt and its hedges.
-type race[T any] struct {
-	call     call[T]
-	finishes chan finish[T]
-	over     chan struct{}
-	cancels  []context.CancelFunc
+// A hedgedCall is an attempt and its hedges.
+type hedgedCall[T any] struct {
+	call    call[T]
+	results chan hedgeResult[T]
+	over    chan struct{}
+	cancels []context.CancelFunc
 }
 
-type finish[T any] struct {
+type hedgeResult[T any] struct {
 	result[T]
-	runner   int
+	attempt  int
 	panicked error
 }
 
 func (c *call[T]) hedge(ctx context.Context) result[T] {
-	r := &race[T]{call: *c, finishes: make(chan finish[T]), over: make(chan struct{})}
-	winner := finish[T]{runner: -1}
+	r := &hedgedCall[T]{call: *c, results: make(chan hedgeResult[T]), over: make(chan struct{})}
+	winner := hedgeResult[T]{attempt: -1}
 	defer func() { r.stop(winner) }()
 	winner = r.run(ctx)
 	return winner.result
 }
 
-func (r *race[T]) run(ctx context.Context) finish[T] {
+func (r *hedgedCall[T]) run(ctx context.Context) hedgeResult[T] {
 	p := r.call.policy
 	ticker := time.NewTicker(p.hedger.delay)
 	defer ticker.Stop()
 	r.start(ctx)
-	var best finish[T]
+	var best hedgeResult[T]
 	decided := false
 	defer func() {
 		if !decided {
@@ -76,16 +76,21 @@ func (r *race[T]) run(ctx context.Context) finish[T] {
 	for ended := 0; ended < len(r.cancels); {
 		select {
 		case <-ticker.C:
-			if len(r.cancels) <= p.hedger.max && ctx.Err() == nil && p.hedger.ledger.spend() {
+			if len(r.cancels) > p.hedger.max || ctx.Err() != nil {
+				continue
+			}
+			allowed := p.hedger.budget.withdraw()
+			if allowed {
 				p.emit(Event{Kind: EventHedge, Attempt: len(r.cancels) + 1})
 				r.start(ctx)
 			}
-		case f := <-r.finishes:
+		case f := <-r.results:
 			if f.panicked != nil {
 				panic(f.panicked)
 			}
 			// A hedge that was refused says less than any attempt that ran.
-			if ended++; ended == 1 || !f.refused {
+			ended++
+			if ended == 1 || !f.refused {
 				best, f = f, best
 			}
 			f.body.drain(0)
@@ -99,9 +104,9 @@ func (r *race[T]) run(ctx context.Context) finish[T] {
 	return best
 }
 
-func (r *race[T]) start(ctx context.Context) {
+func (r *hedgedCall[T]) start(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
-	f := finish[T]{runner: len(r.cancels), panicked: errors.New("a hedged attempt ended its goroutine")}
+	f := hedgeResult[T]{attempt: len(r.cancels), panicked: errors.New("a hedged attempt ended its goroutine")}
 	r.cancels = append(r.cancels, cancel)
 	go func() {
 		defer func() {
@@ -115,9 +120,9 @@ func (r *race[T]) start(ctx context.Context) {
 	}()
 }
 
-func (r *race[T]) deliver(f finish[T]) {
+func (r *hedgedCall[T]) deliver(f hedgeResult[T]) {
 	select {
-	case r.finishes <- f:
+	case r.results <- f:
 	case <-r.over:
 		f.body.drain(minDrainTime)
 		if f.panicked != nil {
@@ -126,11 +131,11 @@ func (r *race[T]) deliver(f finish[T]) {
 	}
 }
 
-// stop cancels every runner, sparing the winner until its body has been read.
-func (r *race[T]) stop(winner finish[T]) {
+// stop cancels every attempt, sparing the winner until its body has been read.
+func (r *hedgedCall[T]) stop(winner hedgeResult[T]) {
 	close(r.over)
-	for runner, cancel := range r.cancels {
-		if runner == winner.runner && winner.body != nil {
+	for attempt, cancel := range r.cancels {
+		if attempt == winner.attempt && winner.body != nil {
 			winner.body.afterEnd(func(error) { cancel() })
 		} else {
 			cancel()

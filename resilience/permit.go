@@ -91,7 +91,8 @@ func (p *period) endProbe(probe uint64, outcome Outcome, slow bool) {
 	case outcome.failed() || slow:
 		b.moveLocked(p, Open)
 	default:
-		if p.passed++; p.passed == b.cfg.Probes {
+		p.passed++
+		if p.passed == b.cfg.Probes {
 			b.moveLocked(p, Closed)
 		}
 	}

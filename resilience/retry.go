@@ -42,7 +42,7 @@ func (c *RetryConfig) validate() error {
 
 type retrier struct {
 	RetryConfig
-	ledger *ledger
+	budget *budget
 }
 
 func newRetrier(c RetryConfig) *retrier {
@@ -50,7 +50,7 @@ func newRetrier(c RetryConfig) *retrier {
 	c.MaxDelay = cmp.Or(c.MaxDelay, max(5*time.Second, c.BaseDelay))
 	c.BaseDelay = cmp.Or(c.BaseDelay, min(100*time.Millisecond, c.MaxDelay))
 	c.MaxRetryAfter = cmp.Or(c.MaxRetryAfter, 30*time.Second)
-	return &retrier{c, newLedger(c.Budget)}
+	return &retrier{c, newBudget(c.Budget)}
 }
 
 type noRetriesKey struct{}
@@ -112,7 +112,10 @@ func (p *Policy) planRetry(attempts int, backoff, timeLeft time.Duration, cause 
 		return 0, ErrBreakerOpen
 	case asked > p.retrier.MaxRetryAfter || max(asked, backoff) >= timeLeft:
 		return 0, errTooLate
-	case !p.retrier.ledger.spend():
+	}
+	allowed := p.retrier.budget.withdraw()
+	switch {
+	case !allowed:
 		return 0, ErrRetryBudget
 	case asked > 0:
 		// Clients that were all told the same time should not all return at it.

@@ -55,7 +55,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		x.req.Trailer = req.Trailer
 	}
 	defer func() {
-		if hasBody(req) && x.bodyTaken.CompareAndSwap(false, true) {
+		wasTaken := x.bodyTaken.Swap(true)
+		if hasBody(req) && !wasTaken {
 			_ = req.Body.Close() // a RoundTripper closes the body even when it sends nothing
 		}
 	}()

@@ -6,6 +6,7 @@ import (
 	"time"
 )
 
+// windowBuckets lets a count be off by a tenth of the window at most, and keeps summing it cheap.
 const windowBuckets = 10
 
 // A window counts calls over the recent past. They expire a tenth of its length at a time.

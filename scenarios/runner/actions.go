@@ -15,6 +15,7 @@ import (
 )
 
 // commandLimit is how long `undo` may take, and how far `run` may outlast its phase.
+// It allows for a rollout, and still ends a command that hangs.
 const commandLimit = time.Minute
 
 // undo is done at the end of a phase, however the run ends.

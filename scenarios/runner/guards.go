@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	// guardInterval adds little to the time that a guard's window takes to show a breach.
 	guardInterval = 100 * time.Millisecond
 	// guardSample is the least number of requests that a guard judges; it reaches back past its window for them.
 	guardSample = 10
@@ -49,7 +50,8 @@ func (s *Session) startGuards() {
 // armGuards makes sure that nothing is injected under a guard that does not work.
 func (s *Session) armGuards() {
 	for _, g := range s.guards {
-		if !g.armed.Swap(true) {
+		wasArmed := g.armed.Swap(true)
+		if !wasArmed {
 			s.enforce(g)
 		}
 	}

@@ -32,7 +32,8 @@ func (s *Session) listen(address string) (net.Listener, string, error) {
 	}
 	host = cmp.Or(host, s.bindHost())
 	if port == "" || port == "0" {
-		if port, err = s.ports.Reserve(host); err != nil {
+		port, err = s.ports.Reserve(host)
+		if err != nil {
 			return nil, "", err
 		}
 	}

@@ -57,7 +57,8 @@ func (s *Session) Begin(phase scenarios.Phase) error {
 
 // endPhase leaves the faults in place, so that one which the next phase repeats is never interrupted.
 func (s *Session) endPhase() {
-	if s.inPhase.CompareAndSwap(true, false) {
+	wasInPhase := s.inPhase.Swap(false)
+	if wasInPhase {
 		s.recorder.EndPhase(s.ctx.Err() == nil)
 	}
 }

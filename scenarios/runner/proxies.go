@@ -70,12 +70,15 @@ func (s *Session) placeProxy(spec scenarios.Proxy) (err error) {
 	p := &proxy{name: spec.Name}
 	if spec.Remote == nil {
 		p.listener, p.address, err = s.listen(spec.Listen)
-	} else if p.remote, err = s.connectRemote(spec); err == nil {
-		s.teardown = append(s.teardown, p.remote.Close)
-		p.address, spec.Upstream = p.remote.Addr(), p.remote.Upstream()
+	} else {
+		p.remote, err = s.connectRemote(spec)
 	}
 	if err != nil {
 		return err
+	}
+	if p.remote != nil {
+		s.teardown = append(s.teardown, p.remote.Close)
+		p.address, spec.Upstream = p.remote.Addr(), p.remote.Upstream()
 	}
 	s.proxies = append(s.proxies, p)
 	_, port, _ := net.SplitHostPort(p.address)
@@ -104,7 +107,8 @@ func (s *Session) serveProxy(p *proxy, spec scenarios.Proxy) (err error) {
 		if len(s.scenario.Services) > 0 && !described.Inbound {
 			config.OnLocalCaller = func(conn uint64, inode uint32) { s.noteWorker(p.name, conn, inode) }
 		}
-		if p.local, err = faultproxy.Start(config); err != nil {
+		p.local, err = faultproxy.Start(config)
+		if err != nil {
 			return err
 		}
 		s.teardown = append(s.teardown, p.local.Close)

@@ -75,8 +75,10 @@ func (s *Session) play() {
 }
 
 const (
+	// settleInterval is how far a phase with `until` may run on after its checks are decided.
 	settleInterval = 100 * time.Millisecond
-	drainInterval  = 5 * time.Millisecond
+	// drainInterval is short, since the next phase waits while requests drain.
+	drainInterval = 5 * time.Millisecond
 )
 
 func (s *Session) sleep(d time.Duration) (awake bool) {
@@ -138,6 +140,7 @@ func (s *Session) reserveRecords() {
 			planned += float64(rateIn(phase, traffic)) * phase.For.Seconds()
 		}
 	}
+	// Beyond this, a run that ends early would have set hundreds of megabytes aside for nothing.
 	const most = 2_000_000
 	records := int(min(planned*1.02, most))
 	s.recorder.Update(func(h *history.History) {

@@ -58,7 +58,7 @@ func (s *Session) noteDeath(name, status string, output *process.Tail) {
 	_ = s.end(history.ServiceDied, fmt.Errorf("service %s exited by itself (%s)%s", name, status, output.Quoted()))
 }
 
-// portWait is how long a service without `ready` gets to open its port.
+// portWait is how long a service without `ready` gets to open its port. That is enough for a JVM.
 const portWait = 10 * time.Second
 
 // awaitPorts stands in for a missing `ready`: it waits until the local target and upstreams take connections.

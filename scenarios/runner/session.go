@@ -131,6 +131,7 @@ func (s *Session) snapshot() *history.History {
 // Done is closed when a guard has tripped, a service has died or the context has ended. The caller should then call Close.
 func (s *Session) Done() <-chan struct{} { return s.ctx.Done() }
 
+// progressInterval keeps a live view moving, and bounds what the history of a killed run lacks.
 const progressInterval = 200 * time.Millisecond
 
 func (s *Session) startProgress() error {

@@ -50,7 +50,8 @@ func (s *Session) bindRunValues() error {
 
 	s.atClose(s.ports.Release)
 	for _, name := range s.file.Ports() {
-		if s.values["port."+name], err = s.ports.Reserve(loopback); err != nil {
+		s.values["port."+name], err = s.ports.Reserve(loopback)
+		if err != nil {
 			return err
 		}
 	}
@@ -66,7 +67,8 @@ func (s *Session) makeAuthority(path string) (err error) {
 	if s.discovering == nil && !s.file.UsesTLS() && !slices.ContainsFunc(s.scenario.Proxies, func(p scenarios.Proxy) bool { return p.TLS != nil || p.Intercepts != "" }) {
 		return nil
 	}
-	if s.authority, err = faultproxy.NewAuthority(s.advertised(s.bindHost())); err != nil {
+	s.authority, err = faultproxy.NewAuthority(s.advertised(s.bindHost()))
+	if err != nil {
 		return err
 	}
 	roots, err := x509.SystemCertPool()
@@ -88,12 +90,14 @@ func (s *Session) resolve() error {
 	secrets := slices.Concat(scenario.Secrets(), s.captured, []string{os.Getenv("CHAOS_TOKEN")})
 	// What checks still say once every secret is masked, they spell out themselves.
 	s.redactor.Set(secrets, nil)
-	if s.masked, _, err = s.resolveMasked(); err != nil {
+	s.masked, _, err = s.resolveMasked()
+	if err != nil {
 		return err
 	}
 	s.redactor.Set(secrets, checkedTexts(s.masked.Expectations()))
 	var values map[string]string
-	if s.masked, values, err = s.resolveMasked(); err != nil {
+	s.masked, values, err = s.resolveMasked()
+	if err != nil {
 		return err
 	}
 	s.dropShortSecrets(values)

@@ -15,6 +15,7 @@ import (
 	"github.com/chaos/chaos/scenarios/runner/internal/web"
 )
 
+// pollInterval is well below a second, the shortest time that rules are commonly evaluated at.
 const pollInterval = 200 * time.Millisecond
 
 // Watch records what the scenario's Alertmanager and Prometheus list, now and until ctx ends.
@@ -41,7 +42,8 @@ type poller struct {
 func (p *poller) poll(ctx context.Context) {
 	alerts, err := p.list(ctx)
 	if err != nil {
-		if p.answering = false; ctx.Err() == nil {
+		p.answering = false
+		if ctx.Err() == nil {
 			p.log.failed(err)
 		}
 		return

@@ -20,10 +20,13 @@ import (
 
 const (
 	receiverName = "receiver"
-	maxPayload   = 4 << 20
-	maxAlerts    = 100_000
-	maxErrors    = 10
-	routes       = "post to /webhook/RECEIVER, /slack/RECEIVER or /pagerduty/RECEIVER"
+	// maxPayload holds a group of some thousand alerts.
+	maxPayload = 4 << 20
+	// maxAlerts keeps a sender in a loop from filling the memory.
+	maxAlerts = 100_000
+	// maxErrors is enough to show what is wrong with a sender; later ones repeat it.
+	maxErrors = 10
+	routes    = "post to /webhook/RECEIVER, /slack/RECEIVER or /pagerduty/RECEIVER"
 )
 
 // payload is a notification in one sender's format.

@@ -61,7 +61,8 @@ func underFilter(start func() error) (listener int, err error) {
 		if err != nil {
 			return
 		}
-		if err = start(); err != nil {
+		err = start()
+		if err != nil {
 			_ = unix.Close(listener)
 		}
 	}()

@@ -112,7 +112,8 @@ func (c *stopped) socket() (socket, error) {
 	_, rest, _ := bytes.Cut(status, []byte("\nTgid:\t"))
 	number, _, _ := bytes.Cut(rest, []byte("\n"))
 	s := socket{callerFD: int(int32(c.args[0]))}
-	if s.pid, err = strconv.Atoi(string(number)); err != nil {
+	s.pid, err = strconv.Atoi(string(number))
+	if err != nil {
 		return socket{}, err
 	}
 	s.fd, err = borrow(s.pid, s.callerFD)

@@ -20,9 +20,10 @@ import (
 	"github.com/chaos/chaos/scenarios/runner/internal/web"
 )
 
-// interval is the time between two readings of a metric.
+// interval is the time between two readings of a metric. It catches a breaker's brief half-open state.
 const interval = 100 * time.Millisecond
 
+// maxSeries bounds the history, which takes every series at every reading.
 const maxSeries = 200
 
 // Reader reads metrics. Its Servers are the scenario's `alerts` settings, which name the default Prometheus.

@@ -30,7 +30,8 @@ func TestPages(t *testing.T) {
 		series, err := readPage(strings.NewReader(c.page), c.name, c.labels)
 		var values []string
 		for _, s := range series {
-			if values = append(values, s.Value); s.Counter {
+			values = append(values, s.Value)
+			if s.Counter {
 				values = append(values, "counter")
 			}
 		}

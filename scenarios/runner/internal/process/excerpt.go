@@ -8,6 +8,7 @@ import (
 )
 
 const (
+	// The last lines fill about one screen, unless they are very long.
 	lastLines, lastBytes = 20, 32 << 10
 	// earlierErrors is enough for a crash, its cause and what a supervisor made of it.
 	earlierErrors = 3

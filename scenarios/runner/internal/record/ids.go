@@ -12,6 +12,7 @@ import (
 // Marker begins every request id, so that a proxy can spot ids without knowing the run.
 const Marker = "c4a05f1e"
 
+// sequenceDigits is the length of the last group of a UUID.
 const sequenceDigits = 12
 
 // IDs writes and reads the request ids of one run. An id is a UUID, since services often insist on one:

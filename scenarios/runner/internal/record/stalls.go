@@ -7,6 +7,7 @@ import (
 )
 
 const (
+	// heartbeat is a fifth of minStall, so that a stall is measured closely at little cost.
 	heartbeat = 4 * time.Millisecond
 	// minStall is the threshold that history.History.Stalls documents.
 	minStall = 20 * time.Millisecond

@@ -57,7 +57,8 @@ func Connect(ctx context.Context, spec scenarios.Proxy, o Options) (*Group, erro
 			return err
 		})
 	}
-	if err = joins.Wait(); err == nil {
+	err = joins.Wait()
+	if err == nil {
 		err = g.sameProtocol()
 	}
 	if err != nil {

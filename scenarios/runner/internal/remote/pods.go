@@ -13,6 +13,7 @@ import (
 	"github.com/chaos/chaos/scenarios/runner/internal/kube"
 )
 
+// podPollInterval is less than a new pod takes to get ready, and spares the API server.
 const podPollInterval = 2 * time.Second
 
 // place is where a replica's control API is. It has a pod only if it was found by label.

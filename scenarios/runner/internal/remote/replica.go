@@ -18,6 +18,7 @@ import (
 )
 
 const (
+	// leaseTTL outlasts a few missed renewals, and is how long a fault can outlive a runner that was killed.
 	leaseTTL = 10 * time.Second
 	// killedPodWait keeps a killed pod, which may vanish without a word, from holding the run up.
 	killedPodWait = 500 * time.Millisecond

@@ -10,9 +10,11 @@ import (
 )
 
 const (
+	// A request costs little, so a service is found ready at once. A command starts a process each time.
 	urlInterval     = 20 * time.Millisecond
 	commandInterval = 100 * time.Millisecond
-	probeLimit      = 5 * time.Second
+	// probeLimit gives up on a probe that a starting service accepted and never answers.
+	probeLimit = 5 * time.Second
 )
 
 func (s *Service) awaitReady(run context.Context, started *instance) error {

@@ -16,7 +16,8 @@ import (
 
 const (
 	// stopGrace is how long a service may take to end on SIGTERM.
-	stopGrace        = 3 * time.Second
+	stopGrace = 3 * time.Second
+	// stopCommandLimit leaves time for a command that stops containers, which get 10 s each.
 	stopCommandLimit = time.Minute
 )
 

@@ -24,6 +24,7 @@ import (
 //go:embed visible.js
 var visibleHTML string
 
+// lookInterval is a frame or two, so it adds little to a page's time.
 const lookInterval = 25 * time.Millisecond
 
 // browserSender loads a page in Chromium, each time in a new profile so that no cache hides a fault.

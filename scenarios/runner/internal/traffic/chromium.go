@@ -39,7 +39,8 @@ type tab struct {
 }
 
 func findChromium(setting string) (string, error) {
-	if setting = cmp.Or(setting, os.Getenv("CHAOS_BROWSER")); setting != "" {
+	setting = cmp.Or(setting, os.Getenv("CHAOS_BROWSER"))
+	if setting != "" {
 		return exec.LookPath(setting)
 	}
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"} {

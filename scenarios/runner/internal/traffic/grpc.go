@@ -47,7 +47,8 @@ func newGRPCSender(ctx context.Context, spec scenarios.Traffic, env Environment)
 	address := env.Direct(cmp.Or(spec.GRPC.Target, env.Target))
 	security := insecure.NewCredentials()
 	if scheme, rest, ok := strings.Cut(address, "://"); ok {
-		if address, _, _ = strings.Cut(rest, "/"); scheme == "https" {
+		address, _, _ = strings.Cut(rest, "/")
+		if scheme == "https" {
 			security = credentials.NewTLS(env.Trust)
 		}
 	}
@@ -59,7 +60,8 @@ func newGRPCSender(ctx context.Context, spec scenarios.Traffic, env Environment)
 	s := &grpcSender{conn: conn, path: "/" + strings.TrimPrefix(spec.GRPC.Method, "/"), message: cmp.Or(string(spec.JSON), "{}"), headers: spec.Headers}
 	ctx, cancel := context.WithTimeout(s.outgoing(ctx, identity{}), max(spec.Timeout, 10*time.Second))
 	defer cancel()
-	if s.method, s.types, err = describeMethod(ctx, conn, *spec.GRPC); err == nil {
+	s.method, s.types, err = describeMethod(ctx, conn, *spec.GRPC)
+	if err == nil {
 		_, err = s.request(identity{})
 	}
 	if err != nil {

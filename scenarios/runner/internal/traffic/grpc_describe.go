@@ -28,8 +28,11 @@ func describeMethod(ctx context.Context, conn *grpc.ClientConn, spec scenarios.G
 	var err error
 	if spec.Protoset != "" {
 		set, err = readProtoset(spec.Protoset)
-	} else if set, err = askServer(ctx, conn, service); err != nil {
-		err = fmt.Errorf("asking the server about %s: %w; turn on server reflection, or give `protoset`", service, err)
+	} else {
+		set, err = askServer(ctx, conn, service)
+		if err != nil {
+			err = fmt.Errorf("asking the server about %s: %w; turn on server reflection, or give `protoset`", service, err)
+		}
 	}
 	if err != nil {
 		return nil, nil, err

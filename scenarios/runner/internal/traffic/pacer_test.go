@@ -13,7 +13,8 @@ func dueTimes(t *testing.T, position int, stallAt int, script func(*pacer)) (due
 	synctest.Test(t, func(*testing.T) {
 		start := time.Now()
 		p := startPacer(position, func(at time.Time) {
-			if due = append(due, at.Sub(start).Milliseconds()); len(due) == stallAt {
+			due = append(due, at.Sub(start).Milliseconds())
+			if len(due) == stallAt {
 				time.Sleep(250 * time.Millisecond)
 			}
 		})

@@ -34,6 +34,7 @@ const (
 	slowDial = 100 * time.Millisecond
 )
 
+// maxHeader is far above what browsers and proxies accept, and stops an endless head.
 const maxHeader = 256 << 10
 
 // conn carries one request at a time.

@@ -212,8 +212,9 @@ func (s *Source) send(run context.Context, request history.Request, send sendFun
 	}
 	var response history.Response
 	var err error
+	inFlight := s.inFlight.Add(1)
 	defer s.inFlight.Add(-1)
-	if s.inFlight.Add(1) > maxInFlight {
+	if inFlight > maxInFlight {
 		err = notSent{fmt.Errorf("%d requests were already in flight; lower the rate or the timeout", maxInFlight)}
 	} else {
 		as := identity{id: s.recorder.RequestID(request.ID), traceparent: s.recorder.Traceparent(request.ID)}

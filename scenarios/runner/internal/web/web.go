@@ -17,6 +17,7 @@ import (
 const (
 	// MaxBody bounds what is read of one answer.
 	MaxBody = 32 << 20
+	// timeout is far more than a healthy server needs, and keeps a guard from waiting on a dead one.
 	timeout = 5 * time.Second
 )
 
