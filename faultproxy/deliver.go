@@ -52,6 +52,19 @@ func (x *exchange) answer(r *response) error {
 	return err
 }
 
+// answerInPieces is answer under the stream effects.
+func (x *exchange) answerInPieces(r *response) error {
+	x.writeHead(r)
+	if r.Length != 0 {
+		text, _ := io.ReadAll(r.body) // from memory
+		if err := x.flow.write(text); err != nil {
+			return err
+		}
+	}
+	x.caller.writeEnd("")
+	return nil
+}
+
 func (x *exchange) writeHead(r *response) {
 	if http1.Bodiless(x.request.Method, r.Status) {
 		r.Length = 0

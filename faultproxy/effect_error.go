@@ -63,7 +63,7 @@ var errorEffect = effect{
 	},
 	strike: func(f *flow, s *step) error {
 		f.call.hit(s.fault)
-		return injected{s.fault.Error}
+		return injected{Reply: s.fault.Error, sliced: s.fault.Slice != nil}
 	},
 	check: func(_ Config, f *Fault) error {
 		if f.At == AtBody && f.Error.GRPC == "" {
@@ -74,7 +74,11 @@ var errorEffect = effect{
 }
 
 // injected interrupts an exchange with the reply that it is to get.
-type injected struct{ *Reply }
+type injected struct {
+	*Reply
+	// sliced means that its own fault cuts the body into pieces.
+	sliced bool
+}
 
 func (injected) Error() string { return "injected error" }
 

@@ -29,6 +29,17 @@ func TestBodyOfAnInjectedError(t *testing.T) {
 	}
 }
 
+func TestAnInjectedErrorCanComeInPieces(t *testing.T) {
+	var fault Fault
+	check(t, json.Unmarshal([]byte(`{"error": 503, "slice": {"size": "1B", "delay": "1h"}}`), &fault))
+	r := start(t, newOrigin(t, hello).config("http"), fault)
+	answer := must(r.client(false).Get(r.URL()))
+	defer answer.Body.Close()
+	n, _ := answer.Body.Read(make([]byte, 100))
+	equal(t, "status", answer.StatusCode, http.StatusServiceUnavailable)
+	equal(t, "bytes at once", n, 1)
+}
+
 func TestClientThatNeverClosesAnErrorsBodyJams(t *testing.T) {
 	r := start(t, newOrigin(t, hello).config("http"), failure(503))
 	client := r.client(false)

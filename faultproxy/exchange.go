@@ -94,6 +94,9 @@ func (x *exchange) took(data []byte, last bool) {
 func (x *exchange) run() error {
 	answer, err := x.obtain()
 	if fault, ok := errors.AsType[injected](err); ok {
+		if fault.sliced && x.call.Protocol != GRPC {
+			return x.answerInPieces(fault.response(false))
+		}
 		return x.answer(fault.response(x.call.Protocol == GRPC))
 	}
 	if err != nil {

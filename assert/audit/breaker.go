@@ -94,7 +94,7 @@ func (e *excerpt) divide(calls []*facts.Call) (groups [][]*facts.Call) {
 }
 
 func (e *excerpt) streak() streak {
-	attempts := slices.DeleteFunc(e.calls(), func(c *facts.Call) bool { return !c.Attempt() || !c.Hit })
+	attempts := slices.DeleteFunc(e.calls(), func(c *facts.Call) bool { return !c.Attempt() && !c.Preliminary() || !c.Hit })
 	s := streak{Streak: Streak{Fault: e.fault, Calls: len(attempts)}, copies: e.divide(attempts)}
 	until := e.window.To
 	if len(attempts) > 0 && !e.subject.Healthy.Background {
@@ -190,6 +190,9 @@ func (s *subject) addStreak(e *excerpt) {
 	}
 	b := s.Breaker
 	if !found.opened() {
+		if len(b.Openings) == 1 && b.Fault == e.fault && found.Calls > b.MostCalls() {
+			*b = Breaker{Withstood: b.Withstood} // An opening that does not repeat was something else.
+		}
 		if !b.Opened() {
 			b.Withstood = append(b.Withstood, found.Streak)
 		}

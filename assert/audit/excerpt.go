@@ -18,6 +18,7 @@ type excerpt struct {
 	// faulted is the time of the step, and window also that of the steps that continue it.
 	faulted, window facts.Span
 	chosen          facts.TrafficSet
+	otherTrouble    []facts.Span
 
 	records, whole *history.History
 	// requestAt and callAt give the place in the whole history of each record.
@@ -57,6 +58,7 @@ func (s *subject) excerpt(h *history.History, steps ...history.Step) *excerpt {
 	}
 	records.End = e.window.To
 	e.copyCalls(e.copyRequests())
+	e.otherTrouble = e.findOtherTrouble()
 	run := facts.Read(records)
 	e.Dependency = run.Dependency(facts.Selection{Proxy: s.dependency.Proxy})
 	e.chosen = run.SelectFunc(func(t *facts.Traffic) bool { return t.Name == s.Traffic })
@@ -120,7 +122,7 @@ func (e *excerpt) copyCalls(ids map[int]int) {
 			head = s.headInExcerpt(call.Head)
 			heads[call.Head] = head
 		}
-		if head == nil || s.Healthy.TraceHeader != "" && len(original.Requests) == 0 {
+		if head == nil || s.Healthy.TraceHeader != "" && len(original.Requests) == 0 && head.Statement == nil {
 			continue
 		}
 		call.Head = head

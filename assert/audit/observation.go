@@ -67,7 +67,7 @@ func (r *Reader) Observe(h *history.History) Observation {
 
 func (e *excerpt) observe() (o Observation) {
 	for _, request := range e.requests() {
-		if request.Outcome == facts.Pending {
+		if request.Outcome == facts.Pending || e.failedElsewhere(request) {
 			continue
 		}
 		o.Requests++

@@ -85,7 +85,7 @@ func (s *subject) addReaction(e *excerpt) {
 		return
 	}
 	r := e.reaction()
-	if r.Requests == 0 && (!s.Healthy.Background || len(e.struck()) == 0) {
+	if r.Requests == 0 && (!s.Healthy.Background || len(e.struck()) == 0) || e.fault == DNSTimeout && len(e.struck()) == 0 {
 		return
 	}
 	s.Reactions = append(s.Reactions, r)
@@ -155,6 +155,9 @@ func (e *excerpt) reaction() Reaction {
 		r.StoppedAfter = e.streak().stoppedAfter()
 		r.KeptConnection, r.LeftOpen = e.keptConnection(), e.leftOpen()
 	}
+	if e.fault == Refused && e.SeesConnects {
+		e.countAttempts(&r)
+	}
 	r.TurnsTo = e.turnsTo()
 	if len(e.records.Phases) > 2 && e.fault != BriefRefusal {
 		r.Repeat = e.watchedRepeat()
@@ -175,7 +178,7 @@ func (e *excerpt) reaction() Reaction {
 }
 
 func (e *excerpt) describeAnswers(r *Reaction) {
-	requests, alone := e.affected(), e.oneAtATime()
+	requests, alone := e.withoutNoise(e.affected()), e.oneAtATime()
 	if len(requests) == 0 {
 		return
 	}
@@ -199,7 +202,7 @@ func (e *excerpt) describeAnswers(r *Reaction) {
 	}
 	r.Status, r.Error, r.Wait = shown.Response.Status, shown.Response.Error, Duration(shown.Life().Length())
 	if shown.Outcome == facts.Pending {
-		r.Error = "no answer within " + format.Duration(r.Wait.D())
+		r.Error = "no whole answer within " + format.Duration(r.Wait.D())
 	}
 	difference := e.subject.distinguish([]*history.Response{shown.Response})
 	r.Body, r.Changed = shorten(shown.Response.Body, difference), r.Failed > 0 || difference != nil

@@ -25,7 +25,7 @@ type Retries struct {
 // series returns the longest series of attempts of each request that had the target to itself, in order.
 func (e *excerpt) series() (longest []facts.Series) {
 	alone := e.oneAtATime().Clip(e.faulted)
-	if s := e.streak(); s.opened() {
+	if s := e.streak(); s.opened() && e.countable() {
 		alone.To = min(alone.To, s.quiet[0].From) // What follows are probes.
 	}
 	for _, series := range e.Attempts(alone, e.chosen, alone.To).Series {
@@ -58,7 +58,7 @@ func (e *excerpt) countAttempts(r *Reaction) {
 	r.Attempts = mostAttempts(all)
 	var pauses []time.Duration
 	for _, series := range all {
-		r.Replays = max(r.Replays, len(series.Calls)-max(series.Attempts, 1))
+		r.Replays = max(r.Replays, series.Replays())
 		for pause := range e.Pauses(series) {
 			pauses = append(pauses, pause.Length())
 		}

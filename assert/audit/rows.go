@@ -155,18 +155,19 @@ func (u Use) attempts(tcp bool) string {
 	for _, pause := range r.Pauses {
 		pauses = append(pauses, pause.String())
 	}
-	refusal, _ := u.Reaction(BriefRefusal)
+	refusal, _ := u.Reaction(Refused)
+	brief, _ := u.Reaction(BriefRefusal)
 	switch {
 	case r.Background && u.Healthy.Background && len(pauses) > 0:
 		return r.Count() + ", pausing " + format.List(pauses)
 	case r.Background && u.Healthy.Background:
 		return "a failed call is made again later"
-	case len(pauses) == 0 && refusal.Requests > 0 && !refusal.Changed:
+	case len(pauses) == 0 && (brief.Requests > 0 && !brief.Changed || refusal.Attempts > 1):
 		return r.Count() + " for a call that fails; a refused connection is tried again"
 	case r.Background:
 		return r.Count() + "; they go on after the request is answered"
 	case len(pauses) == 0:
-		return r.Count() + "; no retry seen"
+		return r.Count() + "; no retry seen on " + u.Outage().Fault.Title()
 	case tcp:
 		return fmt.Sprintf("%s connections for one request, pausing %s", r.Count(), format.List(pauses))
 	}
@@ -245,8 +246,8 @@ func (u Use) concurrency(call string) string {
 	case l == nil:
 		return ""
 	case len(l.Unsteady) > 0:
-		return fmt.Sprintf("not measured: %s did not agree, with %d to %s at once",
-			format.Count(len(l.Unsteady), "burst"), slices.Min(l.Unsteady), format.Count(l.Calls, call))
+		return fmt.Sprintf("not measured: %s gave no steady count, and the highest was %s at once",
+			format.Count(len(l.Unsteady), "burst"), format.Count(l.Calls, call))
 	case !l.Seen:
 		return "no limit seen within " + format.Count(l.Calls, call) + " at once"
 	case l.Each > 0:
@@ -302,7 +303,7 @@ func (d Dependency) describe(u Use, r Reaction) []string {
 	return slices.DeleteFunc([]string{
 		when(r.Requests > 0 && (!settled.Seen || r.Failed > 0 || r.Changed), "%s", r.Outcome()),
 		when(u.Healthy.Background && stall.Samples > 0, "timeout %v", &stall),
-		when(r.Attempts > 1 || u.Healthy.Background && r.Attempts > 0 && !repeat.Seen, "%s%s%s", attempts,
+		when(r.Attempts > 1 || u.Healthy.Background && r.Attempts > 0 && r.Repeat != nil && !repeat.Seen, "%s%s%s", attempts,
 			when(r.ignoresRetryAfter(), ", ignoring Retry-After"), when(r.HonoursRetryAfter(), ", honouring Retry-After")),
 		when(r.Replays > 0, "%s of a call cut on a reused connection", format.Count(r.Replays, "replay")),
 		when(repeat.Seen, "the call was made again after %v, and succeeded", repeat.After),

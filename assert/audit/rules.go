@@ -64,6 +64,8 @@ var rules = []rule{
 		"Add a retry budget or a breaker, and make no more than 3 attempts."},
 	{"no_connect_timeout", Medium, "The timeout does not cover connecting", noConnectTimeout,
 		"Set a timeout for connecting too, or one deadline for the whole call."},
+	{"no_dns_timeout", Medium, "The timeout does not cover looking up the name", noDNSTimeout,
+		"Set one deadline for the whole call, or shorten the resolver's timeout."},
 	{"no_query_timeout", Medium, "The timeout does not cover a slow query", noQueryTimeout,
 		"Set a statement timeout, or cancel the query when its deadline has passed."},
 	{"no_conflict_retry", Medium, "A conflict reaches the user", noConflictRetry,

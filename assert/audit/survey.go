@@ -139,7 +139,11 @@ func (s *subject) learn(h *history.History, idle idleCalls) bool {
 		all := slices.Concat(use.awaited, use.late)
 		anyway := slices.ContainsFunc(s.members(), func(proxy string) bool { return idle.has(proxy, name) })
 		caused := use.named > 0 || len(all)*2 >= s.Healthy.Requests && !anyway
+		// Work that is begun as a request is answered races with that answer, and loses now and then.
+		races := caused && len(use.late) > 2 && len(use.awaited)*10 < min(len(all), s.Healthy.Requests)*9 && !s.opaque()
 		switch {
+		case races:
+			work = append(work, all...)
 		case len(use.awaited) > len(use.late) && (caused || !anyway || len(use.awaited) >= facts.MinCallers),
 			use.named > 0 && len(use.awaited)*2 > use.named:
 			awaited = append(awaited, use.awaited...)
@@ -207,6 +211,9 @@ func (s *subject) learnCalls(e *excerpt, calls []*facts.Call) {
 	s.operations, s.callers = map[string]bool{}, map[int]bool{}
 	var times []time.Duration
 	contents, named, last := map[uint64]bool{}, 0, e.window.From
+	if s.Traffic == "" && len(calls) > 0 {
+		healthy.FirstCall, last = Duration(calls[0].From), calls[0].From
+	}
 	for _, call := range calls {
 		record := e.original(call)
 		s.operations[call.Route.Name], contents[call.Content] = true, true

@@ -31,7 +31,9 @@ func (e *excerpt) stalls() []facts.Stall {
 
 // stall is how the target dealt with the first call that was kept waiting. It has no samples if there was none.
 func (e *excerpt) stall() Timeout {
-	stalls := slices.DeleteFunc(e.stalls(), func(s facts.Stall) bool { return s.Call.Background() && !e.subject.Healthy.Background })
+	stalls := slices.DeleteFunc(e.stalls(), func(s facts.Stall) bool {
+		return s.Call.Background() && !e.subject.Healthy.Background && !e.subject.opaque()
+	})
 	if len(stalls) == 0 {
 		return Timeout{}
 	}
@@ -53,6 +55,9 @@ func (e *excerpt) stall() Timeout {
 	if t.Seen {
 		t.After, t.Released = Duration(gaveUp-s.From), closed-gaveUp <= releaseGrace
 		return t
+	}
+	if !t.Detached && s.Waiter.Answered() {
+		return Timeout{} // Something ended the wait, but what is not clear.
 	}
 	if !t.Detached {
 		watched = min(watched, s.Waiter.End)

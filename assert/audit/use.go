@@ -52,8 +52,9 @@ type Healthy struct {
 	Cached bool `json:"cached,omitempty"`
 	// Background means that the calls are work that no request waits for.
 	Background bool `json:"background,omitempty"`
-	// CallGap is the longest time without a call.
-	CallGap Duration `json:"call_gap_ms,omitempty"`
+	// CallGap is the longest time without a call. Without traffic it counts from the first, which came at FirstCall.
+	CallGap   Duration `json:"call_gap_ms,omitempty"`
+	FirstCall Duration `json:"first_call_ms,omitempty"`
 	// Pooled means that connections are used again.
 	Pooled bool `json:"pooled,omitempty"`
 	// Polled means that the dependency also gets calls of other kinds without any request, such as health checks.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
@@ -109,6 +110,12 @@ func noConnectTimeout(_ Dependency, u Use) sighting {
 	return r.shows(r.Unanswered && t.Seen && r.Wait >= 3*t.After, "It gives up on a call after %v, but while connecting went unanswered the user got %s.", t.After, r.Outcome())
 }
 
+func noDNSTimeout(_ Dependency, u Use) sighting {
+	r, _ := u.Reaction(DNSTimeout)
+	t := value(u.Timeout)
+	return r.shows(r.Unanswered && t.Seen && r.Wait >= 3*t.After, "It gives up on a call after %v, but while the name server said nothing the user got %s.", t.After, r.Outcome())
+}
+
 func noQueryTimeout(_ Dependency, u Use) sighting {
 	r, _ := u.Reaction(SlowQuery)
 	return r.shows(r.holdsRequest(u), "It had not given up on a slow query after %v.", value(r.Stall).After)
@@ -140,7 +147,7 @@ func hardDependency(d Dependency, u Use) sighting {
 	}
 	seen := r.shows(true, "On %s, the user got %s.", r.Fault.Title(), r.Outcome())
 	switch {
-	case d.Store == history.KeyValue && !u.Healthy.Writes:
+	case d.isCacheFor(u):
 		seen.severity, seen.title = High, "Requests fail without a cache"
 	case d.Store == history.Database:
 		seen.severity = Low
@@ -148,13 +155,19 @@ func hardDependency(d Dependency, u Use) sighting {
 	return seen
 }
 
-// partialFallback leaves out a 404 or a 429 that is handed on, which may be meant.
+// isCacheFor reports whether a store is only read and filled. On raw TCP nothing but its name can tell.
+func (d Dependency) isCacheFor(u Use) bool {
+	return d.Store == history.KeyValue && !u.Healthy.Writes && (!d.TCP || strings.Contains(strings.ToLower(d.Name), "cache"))
+}
+
+// partialFallback leaves out a 404 or a 429 that is handed on, which may be meant, and a body that breaks off while it
+// is being passed on, when it is too late for another answer.
 func partialFallback(_ Dependency, u Use) sighting {
 	if tried, fatal := u.outages(); len(tried) == 0 || len(fatal) > 0 {
 		return sighting{}
 	}
 	for _, fault := range []Fault{Throttled, NotFound, LostReply, CutBody, ReadOnly} {
-		if r, _ := u.Reaction(fault); r.Fatal() && (r.Error != "" || r.Status >= http.StatusInternalServerError) {
+		if r, _ := u.Reaction(fault); r.Fatal() && (r.Error != "" && fault != CutBody || r.Status >= http.StatusInternalServerError) {
 			return r.shows(true, "Requests survive an outage, but on %s the user got %s.", fault.Title(), r.Outcome())
 		}
 	}
@@ -217,14 +230,21 @@ func noBreaker(d Dependency, u Use) sighting {
 	}
 	r := slices.MaxFunc([]Reaction{u.Outage(), hang}, func(a, b Reaction) int { return cmp.Compare(a.Wait, b.Wait) })
 	hurts := r.Wait >= longWait && d.Store != history.Database && !u.survivesOneDown()
-	return r.shows(hurts && u.Breaker != nil && !u.Breaker.Opened(), "On %s a request waits %v, and a breaker was %s.", r.Fault.Title(), r.Wait, u.Breaker.Describe(d.callWord()))
+	seen := r.shows(hurts && u.Breaker != nil && !u.Breaker.Opened(), "On %s a request waits %v, and a breaker was %s.", r.Fault.Title(), r.Wait, u.Breaker.Describe(d.callWord()))
+	if r.Fatal() {
+		return seen.ranked(Low) // It would only get its error sooner.
+	}
+	return seen
 }
 
 func leaksCalls(d Dependency, u Use) sighting {
 	r, _ := u.Reaction(Hang)
 	t := value(u.Timeout)
 	// A client that shares one connection among all its commands cannot close it for one of them.
-	return r.shows(t.Seen && !t.Released && d.Protocol != "redis", "The target gave up after %v, and did not close the %s with that.", t.After, d.callWord())
+	// A database's driver may send a cancel request and wait for the server's word, which a hang keeps from it.
+	slow, _ := u.Reaction(SlowQuery)
+	leaks := t.Seen && !t.Released && d.Protocol != "redis" && !value(slow.Stall).Released
+	return r.shows(leaks, "The target gave up after %v, and did not close the %s with that.", t.After, d.callWord())
 }
 
 // noBackoff lets off a pool that redials, and a balancer that goes on to the next replica.

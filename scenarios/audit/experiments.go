@@ -26,6 +26,7 @@ const short, long = 300 * time.Millisecond, 2 * time.Second
 var rounds = [][]experiment{{
 	{"failover", mayHaveReplicas, tryFailover, long},
 	{"timeout", always, tryHang, long},
+	{"slow_query", awaitedAnd(audit.SlowQuery), tryStall(audit.SlowQuery), long},
 	{"failover", hasReplicas, tryTroubledReplica, long},
 	{"breaker", (*subject).countable, tryBreaker, 2 * long},
 	{"attempts", always, tryAttempts, short},
@@ -37,20 +38,21 @@ var rounds = [][]experiment{{
 	{"duplicate_writes", losesReplies, tryLostReply, short},
 	{"conflict", writesAnd(audit.Conflict), tryConflict, short},
 	{"read_only", writesAnd(audit.ReadOnly), tryReadOnly, short},
-	{"slow_query", awaitedAnd(audit.SlowQuery), tryStall(audit.SlowQuery), long},
 	{"latency", (*subject).awaited, tryLatency, long / 2},
 	{"body", timesOutAnd(audit.StalledBody), trySlowBody, long},
 	{"body", awaitedAnd(audit.CutBody), tryOnce(audit.CutBody), short},
 	{"body", leavesErrorBodies, tryErrorBody, short},
 	{"connect", timesOutAnd(audit.Blackhole), tryBlackhole, long},
+	{"dns", timesOutAnd(audit.DNSTimeout), tryDNSTimeout, long},
 	{"dead_connections", keepsConnections, trySilentDrop, long},
 	{"concurrency", (*subject).crowdable, tryCrowd, long},
 	{"search", searches, trySearch, 10 * long},
 }, {
 	{"pairs", pairsUp, tryPairs, long},
 }, {
-	{"dns", resolves, tryDNS, 2 * long},
 	{"retry_after", honoursRetryAfter, tryLongWait, long},
+}, {
+	{"dns", awaitedAnd(audit.DNSMoved), tryDNSMove, long},
 }}
 
 func always(*subject) bool { return true }

@@ -90,6 +90,8 @@ func tryLongWait(s *subject) {
 
 // giveUp ends the experiments, once the target is stuck as the last one expected it might be.
 func (s *subject) giveUp() {
+	if s.alive() {
+		s.note("The target did not get over %s on %s, so no experiment was made after that.", s.last.Title(), s.dependency.Name)
+	}
 	s.stuck = true
-	s.note("The target did not get over %s from %s, so no experiment was made after that.", s.last.Title(), s.dependency.Name)
 }

@@ -46,6 +46,9 @@ func tryBreaker(s *subject) {
 // trip fails calls until requests stop making them, or should have. It leaves the fault in place.
 func (s *subject) trip(kind audit.Fault, careful time.Duration) (opened bool) {
 	needed := max(leastFailures, s.recentCalls()*6/5)
+	if s.Breaker.Opened() {
+		needed = max(needed, s.Breaker.Openings[0].Requests*3/2)
+	}
 	s.inject(history.StepBreaker, kind, longestStreak)
 	defer s.drain()
 	for began, o := time.Now(), s.observe(); s.alive() && !o.Opened; o = s.observe() {

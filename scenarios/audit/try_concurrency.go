@@ -27,10 +27,11 @@ func tryCrowd(s *subject) {
 
 // crowd sends a burst into a hang, and ends before any call can time out. It leaves the requests in flight.
 func (s *subject) crowd(purpose history.Purpose, title string) {
-	window := min(700*time.Millisecond, s.patience/2)
+	longest := min(3*time.Second, s.patience/2)
 	if timeout := s.timeout(); timeout > 0 {
-		window = min(window, timeout*7/10)
+		longest = min(longest, timeout*7/10)
 	}
+	window := min(700*time.Millisecond, longest)
 	s.step(history.Step{Purpose: purpose, Fault: string(audit.Hang), Injected: s.faults(audit.Hang)}, title, window)
 	began := time.Now()
 	// Connections that come all at once go to whichever worker wakes first, so they are spread over part of the window.
@@ -38,5 +39,13 @@ func (s *subject) crowd(purpose history.Purpose, title string) {
 		s.sleep(time.Until(began.Add(window / 3 * time.Duration(i) / time.Duration(s.Burst))))
 		s.launch(0)
 	}
-	s.await(window-time.Since(began), func(o audit.Observation) bool { return o.Burst.Calls+o.Burst.Refused >= s.Burst && s.awaited() })
+	// A busy machine gets more time, for as long as calls keep coming.
+	calls, lastGrew := 0, time.Duration(0)
+	s.await(longest-time.Since(began), func(o audit.Observation) bool {
+		elapsed := time.Since(began)
+		if o.Burst.Calls > calls {
+			calls, lastGrew = o.Burst.Calls, elapsed
+		}
+		return calls+o.Burst.Refused >= s.Burst && s.awaited() || elapsed > max(window, 2*lastGrew)
+	})
 }

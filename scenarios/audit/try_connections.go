@@ -1,12 +1,10 @@
 package audit
 
 import (
-	"slices"
 	"time"
 
 	"github.com/chaos/chaos/assert/audit"
 	"github.com/chaos/chaos/assert/history"
-	"github.com/chaos/chaos/scenarios"
 )
 
 // tryRefusal refuses connections, whose attempts the proxy cannot see. If a request then takes longer than a single
@@ -57,7 +55,8 @@ func keepsConnections(s *subject) bool { return s.Healthy.Pooled && timesOutAnd(
 
 // trySilentDrop lets requests overlap, since each connection of a pool may cost one a timeout.
 func trySilentDrop(s *subject) {
-	s.outlive(audit.SilentDrop)
+	const longestClose = 15 * time.Second // pgx keeps a dead connection's place in its pool for this long.
+	s.outlive(audit.SilentDrop, longestClose+5*time.Second)
 	if s.observe().Healthy < s.successesToClose() {
 		s.cutConnections()
 	}
@@ -65,8 +64,8 @@ func trySilentDrop(s *subject) {
 }
 
 // outlive sends requests until they are healthy in spite of a fault that does not end by itself.
-func (s *subject) outlive(kind audit.Fault) {
-	limit := min(5*time.Second+2*s.overdue()+s.nextCall(), s.Wait)
+func (s *subject) outlive(kind audit.Fault, patience time.Duration) {
+	limit := min(patience+2*s.overdue()+s.nextCall(), s.Wait)
 	if s.Breaker.Opened() && s.Breaker.Cooldown != nil {
 		limit = min(limit+2*s.Breaker.Cooldown.After.D(), s.Wait)
 	}
@@ -79,15 +78,4 @@ func (s *subject) outlive(kind audit.Fault) {
 		}
 	}
 	s.drainTo(0, s.overdue())
-}
-
-// resolves reports whether the target finds the dependency by a name that the run answers for.
-func resolves(s *subject) bool {
-	intercepts := slices.ContainsFunc(s.session.Scenario().Services, func(scenarios.Service) bool { return false })
-	return intercepts && timesOutAnd(audit.DNSMoved)(s)
-}
-
-func tryDNS(s *subject) {
-	s.outlive(audit.DNSMoved)
-	s.recover()
 }

@@ -23,6 +23,9 @@ func tryHang(s *subject) {
 // awaitRelease gives the target time to close the call that it was kept waiting on.
 func (s *subject) awaitRelease(detached time.Duration) audit.Timeout {
 	const grace = 600 * time.Millisecond // A little more than the judge allows.
+	if s.inFlight.Load() == 0 {          // An answer shows that it gave up only if the call is still held a moment later.
+		s.await(afterglow, func(o audit.Observation) bool { return o.Stall.Seen })
+	}
 	switch o := s.observe(); {
 	case o.Stall.Detached:
 		s.await(detached, func(o audit.Observation) bool { return o.Stall.Seen })
@@ -70,6 +73,7 @@ func tryLatency(s *subject) {
 	if timeout := s.timeout(); timeout > 0 {
 		latency = max(timeout-max(timeout/5, 200*time.Millisecond)-s.Healthy.CallP99.D(), timeout/2)
 	}
+	latency /= time.Duration(s.roundTrips()) // The timeout may be for all of them together.
 	latency = max(latency.Round(10*time.Millisecond), time.Millisecond)
 	s.step(s.latencyStep(history.StepReaction, latency), audit.Slow.Title(), enough)
 	s.provoke(2, s.longest())
@@ -79,4 +83,13 @@ func tryLatency(s *subject) {
 func (s *subject) latencyStep(purpose history.Purpose, latency time.Duration) history.Step {
 	faults := s.faultsOn(s.members(), flow.Entry("latency", latency), s.selectors(audit.Slow))
 	return history.Step{Purpose: purpose, Fault: string(audit.Slow), Level: latency.String(), Injected: faults}
+}
+
+// roundTrips is how often a healthy request waits for the dependency.
+func (s *subject) roundTrips() int {
+	trips := max(s.Healthy.Calls/max(s.Healthy.Callers, 1), 1)
+	if s.makes(history.Commit) {
+		return max(trips, len(s.Healthy.Operations)+1) // A transaction counts as one call, and has a BEGIN too.
+	}
+	return trips
 }

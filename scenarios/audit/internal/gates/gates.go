@@ -27,7 +27,7 @@ var kinds = []kind{
 	{"crowded", "is slow and crowded", audit.Hang, subject.crowded},
 	{"loses-replies", "loses replies", audit.LostReply, subject.losesReplies},
 	{"resets", "resets connections", audit.Reset, subject.resets},
-	{"refuses", "refuses connections", audit.Refused, subject.plain},
+	{"refuses", "refuses connections", audit.Refused, subject.refuses},
 	{"throttles", "answers 429", audit.Throttled, subject.throttles},
 	{"not-found", "answers 404", audit.NotFound, subject.notFound},
 	{"slow", "is slow", audit.Slow, subject.plain},

@@ -175,6 +175,14 @@ func (s subject) resets(r audit.Reaction) []phase {
 	return s.holding(r)
 }
 
+// refuses can count attempts only for a service that is intercepted.
+func (s subject) refuses(r audit.Reaction) []phase {
+	if r.Attempts == 0 || s.Breaker.Opened() {
+		return s.holding(r)
+	}
+	return s.counting(r, s.attempts(r.Attempts))
+}
+
 func (s subject) throttles(r audit.Reaction) []phase {
 	phases := s.holding(r)
 	if s.Healthy.Background {
@@ -318,7 +326,7 @@ func (s subject) failsOver(f audit.Failover) []phase {
 		after := seconds(2*f.After.D() + time.Second)
 		p.rate, p.length = 0, after+seconds(max(timeFor(20, s.rate), s.callTime(2)))
 		p.checks = []*check{s.responses(statuses(s.Healthy.Statuses), flow.Entry("after", after)).measured(f.After)}
-		if !r.Unanswered {
+		if !r.Unanswered && r.Error == "" {
 			p.checks = append(p.checks, s.waits(max(r.Wait, r.Longest)))
 		}
 	}

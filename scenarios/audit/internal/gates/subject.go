@@ -75,7 +75,7 @@ func (s subject) callTime(calls int) time.Duration {
 
 func (s subject) healthy() phase {
 	// Checks need 10 requests and 3 calls to know what is usual.
-	p := phase{name: "healthy", length: seconds(max(timeFor(20, s.rate), s.callTime(4), time.Second))}
+	p := phase{name: "healthy", length: seconds(max(timeFor(20, s.rate), s.Healthy.FirstCall.D()*3/2+s.callTime(4), time.Second))}
 	if s.Healthy.Cached {
 		p.length = max(p.length, seconds(timeFor(40, s.rate)))
 	}
@@ -185,7 +185,7 @@ func (s subject) users(r audit.Reaction) (checks []*check) {
 	if r.Failed == 0 && r.Changed && r.Partial == nil && s.Fallback != nil && slices.Contains(s.Fallback.Statuses, r.Status) {
 		checks = append(checks, s.fallback())
 	}
-	if !r.Unanswered {
+	if !r.Unanswered && r.Error == "" {
 		checks = append(checks, s.waits(max(r.Wait, r.Longest)))
 	}
 	return checks
