@@ -17,8 +17,8 @@ import (
 )
 
 // shop stands for a target whose page and breaker follow payments.
-func (s *stage) shop(context.Context) []ui.Target {
-	status, state := s.call(), "open"
+func (f *fixture) shop(context.Context) []ui.Target {
+	status, state := f.call(), "open"
 	if status == http.StatusOK {
 		state = "closed"
 	}
@@ -27,91 +27,89 @@ func (s *stage) shop(context.Context) []ui.Target {
 }
 
 func TestSwitchesChangeTrafficAndCharts(t *testing.T) {
-	t.Parallel()
-	s := newStage(t)
-	s.serve("sesame", s.shop)
-	s.startTraffic()
-	s.do(chromedp.Navigate(s.url), chromedp.SendKeys(chromedp.CSS("#token"), "wrong\r"))
-	s.await(`text("#connection") === "That token is wrong" && !text("#proxies")`)
-	s.do(chromedp.SendKeys(chromedp.CSS("#token"), "sesame\r"))
-	s.await(`figure("ok") > 0 && text(".breaker .state") === "closed"`)
+	f := newFixture(t)
+	f.serve("sesame", f.shop)
+	f.startTraffic()
+	f.Do(chromedp.Navigate(f.url), chromedp.SendKeys(chromedp.CSS("#token"), "wrong\r"))
+	f.Await(`text("#connection") === "That token is wrong" && !text("#proxies")`)
+	f.Do(chromedp.SendKeys(chromedp.CSS("#token"), "sesame\r"))
+	f.Await(`figure("ok") > 0 && text(".breaker .state") === "closed"`)
 
-	s.click(payments + "[data-effect=latency] button")
-	s.await(`on("latency") && parseFloat(figure("p50")) >= 270 && text(".faults").includes("left")`)
+	f.Click(payments + "[data-effect=latency] button")
+	f.Await(`on("latency") && parseFloat(figure("p50")) >= 270 && text(".faults").includes("left")`)
 
-	s.click(payments + "[data-effect=error] button")
-	s.await(`on("error") && on("latency") && figure("error") > 0 && figure("ok") === "0" && text(".breaker .state") === "open"`)
-	s.await(`document.querySelector("iframe").srcdoc.includes("said 503") && document.title === "chaos"`)
-	s.screenshot("light", "light")
+	f.Click(payments + "[data-effect=error] button")
+	f.Await(`on("error") && on("latency") && figure("error") > 0 && figure("ok") === "0" && text(".breaker .state") === "open"`)
+	f.Await(`document.querySelector("iframe").srcdoc.includes("said 503") && document.title === "chaos"`)
+	f.Screenshot("light")
 
-	s.click(payments + "[data-effect=hang] button")
-	s.await(`on("hang") && on("error") && text(".faults li:last-child .warning").includes("earlier fault")`)
-	s.click(payments + "[data-effect=error] button")
-	s.await(`on("hang") && !on("error") && figure("hung_up") > 0 && figure("open") > 0`)
-	s.click(payments + "[data-effect=hang] button")
-	s.click(payments + "[data-effect=drop] button")
-	s.await(`on("drop") && !on("hang") && figure("dropped") > 0`)
-	s.screenshot("dark", "dark")
+	f.Click(payments + "[data-effect=hang] button")
+	f.Await(`on("hang") && on("error") && text(".faults li:last-child .warning").includes("earlier fault")`)
+	f.Click(payments + "[data-effect=error] button")
+	f.Await(`on("hang") && !on("error") && figure("hung_up") > 0 && figure("open") > 0`)
+	f.Click(payments + "[data-effect=hang] button")
+	f.Click(payments + "[data-effect=drop] button")
+	f.Await(`on("drop") && !on("hang") && figure("dropped") > 0`)
+	f.Emulate("screen", "dark")
+	f.Screenshot("dark")
 
-	s.click(payments + "[data-effect=latency] button")
-	s.await(`!on("latency") && on("drop")`)
-	s.click("#clear")
-	s.await(`!on("drop") && figure("ok") > 0 && text(".breaker .state") === "closed"`)
+	f.Click(payments + "[data-effect=latency] button")
+	f.Await(`!on("latency") && on("drop")`)
+	f.Click("#clear")
+	f.Await(`!on("drop") && figure("ok") > 0 && text(".breaker .state") === "closed"`)
 
-	s.do(chromedp.EmulateViewport(390, 1400))
-	s.await(`document.documentElement.scrollWidth <= 390`)
-	s.screenshot("narrow", "light")
+	f.Do(chromedp.EmulateViewport(390, 1400))
+	f.Await(`document.documentElement.scrollWidth <= 390`)
+	f.Screenshot("narrow")
 }
 
 func TestOthersAreShownAndKeptOut(t *testing.T) {
-	t.Parallel()
-	s := newStage(t)
-	s.serve("", nil)
+	f := newFixture(t)
+	f.serve("", nil)
 
 	// A page from another origin can send a request, but to no effect.
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><script>fetch(%q, {method: "POST", mode: "no-cors", body: '{"fault": {"error": 503}}'})
-			.then(() => document.title = "sent")</script>`, s.url+"/v1/proxies/payments/faults")
+			.then(() => document.title = "sent")</script>`, f.url+"/v1/proxies/payments/faults")
 	}))
 	defer other.Close()
-	s.do(chromedp.Navigate(other.URL))
-	s.await(`document.title === "sent"`)
+	f.Do(chromedp.Navigate(other.URL))
+	f.Await(`document.title === "sent"`)
 
-	client, err := control.NewClient(s.url, "", "")
-	s.must(err)
+	client, err := control.NewClient(f.url, "", "")
+	f.Must(err)
 	lease, err := client.Lease(t.Context(), "payments", control.LeaseOptions{Holder: hostile, TTL: time.Minute})
-	s.must(err) // it would be refused if that fault were there
+	f.Must(err) // it would be refused if that fault were there
 	defer lease.Close()
-	s.must(lease.SetFaults(t.Context(), faultproxy.Fault{Hang: true, Match: &faultproxy.Match{Path: "/" + hostile}}))
+	f.Must(lease.SetFaults(t.Context(), faultproxy.Fault{Hang: true, Match: &faultproxy.Match{Path: "/" + hostile}}))
 
-	s.do(chromedp.Navigate(s.url))
-	s.await(fmt.Sprintf(`text(".state") === "Held by " + %q && text(".faults strong").includes("<img") && !document.querySelector("main img")`, hostile))
-	s.await(`document.querySelector("` + payments + `button").matches(":disabled") && document.querySelector("#targets").hidden`)
-	s.await(`!document.querySelector("[data-name=postgres] [data-effect=error]")`)
-	s.await(`performance.getEntriesByType("resource").every((entry) => entry.name.startsWith(location.origin))`)
-	s.screenshot("leased", "light")
+	f.Do(chromedp.Navigate(f.url))
+	f.Await(fmt.Sprintf(`text(".state") === "Held by " + %q && text(".faults strong").includes("<img") && !document.querySelector("main img")`, hostile))
+	f.Await(`document.querySelector("` + payments + `button").matches(":disabled") && document.querySelector("#targets").hidden`)
+	f.Await(`!document.querySelector("[data-name=postgres] [data-effect=error]")`)
+	f.Await(`performance.getEntriesByType("resource").every((entry) => entry.name.startsWith(location.origin))`)
+	f.Screenshot("leased")
 }
 
 func TestTheDemoShowsEachStateOnAProjector(t *testing.T) {
-	t.Parallel()
-	s := newStage(t)
+	f := newFixture(t)
 	for _, name := range []string{"payments", "postgres"} {
-		s.must(s.registry.Remove(name))
+		f.Must(f.registry.Remove(name))
 	}
-	playground, err := demo.StartPlayground(&s.registry)
-	s.must(err)
+	playground, err := demo.StartPlayground(&f.registry)
+	f.Must(err)
 	t.Cleanup(playground.Close)
-	s.serve("", playground.Panel)
+	f.serve("", playground.Panel)
 	const fits = `document.documentElement.scrollHeight <= 720 && document.documentElement.scrollWidth <= 1280`
-	s.do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(s.url))
-	s.await(`text(".breaker .state") === "closed" && ` + fits)
+	f.Do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(f.url))
+	f.Await(`text(".breaker .state") === "closed" && ` + fits)
 	for _, proxy := range []string{payments, "[data-name=recs] "} {
-		s.click(proxy + "[data-effect=latency] button")
-		s.click(proxy + "[data-effect=error] button")
+		f.Click(proxy + "[data-effect=latency] button")
+		f.Click(proxy + "[data-effect=error] button")
 	}
-	s.await(`text(".breaker .state") === "open" && document.querySelectorAll(".faults li").length === 4 && ` + fits)
-	s.screenshot("open", "light")
-	s.click("#clear")
-	s.await(`text(".breaker .state") === "closed" && document.querySelector(".strip [data-state=half-open]")`)
-	s.screenshot("mended", "light")
+	f.Await(`text(".breaker .state") === "open" && document.querySelectorAll(".faults li").length === 4 && ` + fits)
+	f.Screenshot("open")
+	f.Click("#clear")
+	f.Await(`text(".breaker .state") === "closed" && document.querySelector(".strip [data-state=half-open]")`)
+	f.Screenshot("mended")
 }
