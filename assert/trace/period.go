@@ -65,14 +65,31 @@ func (p *period) callsOf(request *facts.Request) (calls []Call) {
 			}
 		}
 		places := p.placesIn(series...)
+		var found []Call
 		for _, call := range d.Calls {
 			// The proxy in front of the target carries the request itself, which is news only if a fault hit it there.
 			if link := p.link(d, call, request); link != "" && (!d.Inbound || call.Hit) {
-				calls = append(calls, p.describe(call, link, places[call]))
+				found = append(found, p.describe(call, link, places[call]))
 			}
 		}
+		calls = append(calls, withoutBystanders(found)...)
 	}
 	return calls
+}
+
+// withoutBystanders drops the doubtful calls to a dependency that began while the request waited for one of its own.
+// Those are nearly always other requests', such as their logins to a database that hangs.
+func withoutBystanders(calls []Call) (kept []Call) {
+	var busyUntil history.Time
+	for _, call := range calls {
+		if call.Link != Possibly {
+			busyUntil = max(busyUntil, call.End)
+		} else if call.Start < busyUntil {
+			continue
+		}
+		kept = append(kept, call)
+	}
+	return kept
 }
 
 // link is empty for a call that the request did not make.

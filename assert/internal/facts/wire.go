@@ -121,7 +121,7 @@ func (r *Run) settle(w *Wire, faults []Fault) {
 	}
 	opaque := w.session == nil && r.ProxyNamed(w.Proxy).TCP || w.session != nil && w.Role() == history.Opaque
 	whole := w.Ending == Completed || !w.Hit && w.Ending != UpstreamFailed
-	w.Succeeded = whole && !w.HitBy.Has(Spoils) && (opaque || healthyStatus(w.Status))
+	w.Succeeded = whole && !w.HitBy.Has(Spoils) && (opaque || HealthyStatus(w.Status))
 	switch {
 	case w.Hit && w.HitBy != Graceful:
 		w.Troubled = true
@@ -134,8 +134,8 @@ func (r *Run) settle(w *Wire, faults []Fault) {
 	}
 }
 
-// healthyStatus is false for the answers that clients retry and breakers count: 5xx, 408 and 429.
-func healthyStatus(status int16) bool {
+// HealthyStatus is false for the answers that clients retry and breakers count: 5xx, 408 and 429.
+func HealthyStatus(status int16) bool {
 	return status > 0 && status < http.StatusInternalServerError &&
 		status != http.StatusTooManyRequests && status != http.StatusRequestTimeout
 }

@@ -46,20 +46,45 @@ type popup struct {
 	*waterfall
 }
 
+// timelineView is the chart, and all that lies over it.
+type timelineView struct {
+	*chart
+	// Layers mark the evidence of each check or finding.
+	Layers []layer
+	Tiles  []button
+	Popups []popup
+}
+
+type layer struct {
+	// ID and Label are those of the check or finding.
+	ID, Label string
+	// Shown marks the layer that is shown until the reader picks another.
+	Shown bool
+	*marks
+}
+
 // collector gathers the evidence of one run, and the popups that it refers to.
 type collector struct {
 	*records
-	chart *chart
+	chart    *chart
+	timeline *timelineView
 	// prefix makes the IDs of the popups unique on the page.
 	prefix string
-	popups []popup
 	// screenshotRoom is what is left of screenshotLimit.
 	screenshotRoom int
 }
 
 func newCollector(h *history.History, prefix string) *collector {
 	records := newRecords(h)
-	return &collector{records: records, chart: newChart(records), prefix: prefix, screenshotRoom: screenshotLimit}
+	chart := newChart(records)
+	return &collector{records: records, chart: chart, timeline: &timelineView{chart: chart}, prefix: prefix, screenshotRoom: screenshotLimit}
+}
+
+// addLayer lays evidence over the timeline, if there is any to mark.
+func (c *collector) addLayer(l layer) {
+	if l.marks != nil {
+		c.timeline.Layers = append(c.timeline.Layers, l)
+	}
 }
 
 // collect words what a check or a finding cites. A problem gets its proof.
@@ -124,20 +149,21 @@ func (c *collector) open(t trace.Trace, cited []int, limit detail) string {
 	if t.Request < 0 {
 		id = fmt.Sprint(c.prefix, "-call", t.Calls[0].Index+1)
 	}
-	if !slices.ContainsFunc(c.popups, func(p popup) bool { return p.ID == id }) {
-		c.popups = append(c.popups, popup{id, c.waterfall(t, cited, limit)})
+	if !slices.ContainsFunc(c.timeline.Popups, func(p popup) bool { return p.ID == id }) {
+		c.timeline.Popups = append(c.timeline.Popups, popup{id, c.waterfall(t, cited, limit)})
 	}
 	return id
 }
 
 // openTiles makes every mark of a request open a waterfall.
-func (c *collector) openTiles() (buttons []button) {
-	for _, tile := range c.chart.tiles {
+func (c *collector) openTiles() {
+	// In this order, neighbours share one reading of a long history.
+	for _, tile := range slices.SortedFunc(slices.Values(c.chart.tiles), func(a, b tile) int { return a.request - b.request }) {
 		request := c.requests.At(tile.request)
 		opens := c.open(c.traces.Request(tile.request), nil, inBrief)
-		buttons = append(buttons, c.chart.button(tile.x, tile.y, fmt.Sprintf("Request %d, %s", request.ID, c.requestOutcome(request)), opens))
+		label := fmt.Sprintf("Request %d, %s", request.ID, c.requestOutcome(request))
+		c.timeline.Tiles = append(c.timeline.Tiles, c.chart.button(tile.x, tile.y, label, opens))
 	}
-	return buttons
 }
 
 // picture finds the screenshot of a cited request. Since only the first of like pages has one, an earlier request of the

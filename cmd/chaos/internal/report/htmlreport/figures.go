@@ -29,6 +29,8 @@ var figureNames = map[string]string{
 	"fired":                 "alerts that fired",
 	"gap_ms":                "time without a record",
 	"given_up":              "calls given up",
+	"hits":                  "calls hit by the fault",
+	"late":                  "requests sent late",
 	"least_left_ms":         "least time left",
 	"lines":                 "lines printed",
 	"longest_ms":            "longest wait",
@@ -43,10 +45,12 @@ var figureNames = map[string]string{
 	"nines":                 "nines of availability",
 	"not_judged":            "calls too recent to judge",
 	"not_needed":            "requests that needed no fallback",
+	"not_sent":              "requests not sent",
 	"p50_ms":                "median latency",
 	"p90_ms":                "90% were done within",
 	"p95_ms":                "95% were done within",
 	"p99_ms":                "99% were done within",
+	"parts":                 "parts that the phase was judged in",
 	"peak_concurrent":       "most calls at once",
 	"peak_probes":           "most probes at once",
 	"reached_twice":         "writes that arrived twice",
@@ -69,6 +73,9 @@ func figures(check assert.Result) []figure {
 	var all []figure
 	for _, key := range slices.Sorted(maps.Keys(check.Measured)) {
 		name := cmp.Or(figureNames[key], strings.ReplaceAll(strings.TrimSuffix(key, "_ms"), "_", " "))
+		if number, isPause := strings.CutPrefix(name, "pause "); isPause {
+			name = "pause before retry " + number
+		}
 		all = append(all, figure{name, withUnit(key, check.Measured[key])})
 	}
 	return all

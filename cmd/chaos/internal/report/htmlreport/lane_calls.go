@@ -19,25 +19,10 @@ const (
 	maxRecordsForBreaker = 100_000
 )
 
-// allProxyLanes draws every proxy that had a fault, and as many others as there is room for, those in trouble first.
 func (c *chart) allProxyLanes() {
-	drawn := map[string]bool{}
-	for _, fault := range c.h.Faults {
-		drawn[fault.Proxy] = true
-	}
 	cells := timeline.CallsByCell(c.h, c.grid)
-	for _, proxy := range c.h.Proxies {
-		if len(drawn) < maxRows && slices.ContainsFunc(cells[proxy.Name], func(cell timeline.Calls) bool { return cell.Broken > 0 }) {
-			drawn[proxy.Name] = true
-		}
-	}
-	var hidden []string
-	for _, proxy := range c.h.Proxies {
-		if !drawn[proxy.Name] && len(drawn) >= maxRows {
-			hidden = append(hidden, proxy.Name)
-			continue
-		}
-		drawn[proxy.Name] = true
+	shown, hidden := timeline.ProxiesToShow(c.h, cells, maxRows)
+	for _, proxy := range shown {
 		c.proxyLanes(proxy, cells[proxy.Name])
 	}
 	if len(hidden) > 0 {
@@ -70,7 +55,7 @@ func (c *chart) callLane(proxy history.Proxy, cells []timeline.Calls) {
 	most := slices.MaxFunc(cells, func(a, b timeline.Calls) int { return a.Count() - b.Count() }).Count()
 	c.scale(top, callsHeight, display.Rate(c.grid.PerSecond(most)))
 
-	var plain, faulted, broken strings.Builder
+	var plain, faulted, failed, gaveUp strings.Builder
 	for i, cell := range cells {
 		left, right, y := c.x(c.grid.At(i)), c.x(c.grid.At(i+1)), top+callsHeight
 		stack := func(path *strings.Builder, count int) {
@@ -82,14 +67,17 @@ func (c *chart) callLane(proxy history.Proxy, cells []timeline.Calls) {
 		}
 		stack(&plain, cell.Plain)
 		stack(&faulted, cell.Faulted)
-		stack(&broken, cell.Broken)
+		stack(&failed, cell.Failed)
+		stack(&gaveUp, cell.GaveUp)
 	}
 	c.shape("plain", plain.String(), "")
 	c.shape("faulted", faulted.String(), "")
-	c.shape("broken", broken.String(), "")
+	c.shape("broken", failed.String(), "")
+	c.shape("given-up", gaveUp.String(), "")
 	for i, cell := range cells {
 		if cell.Count() > 0 {
-			c.tip(i, top, callsHeight, fmt.Sprintf("%s: %d hit by a fault, %d failed upstream", display.Count(cell.Count(), noun), cell.Faulted, cell.Broken))
+			c.tip(i, top, callsHeight, fmt.Sprintf("%s: %d hit by a fault, %d failed upstream, %d given up",
+				display.Count(cell.Count(), noun), cell.Faulted, cell.Failed, cell.GaveUp))
 		}
 	}
 }

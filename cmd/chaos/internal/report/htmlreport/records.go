@@ -110,7 +110,7 @@ func (r *records) trouble(call *history.Call) string {
 	}
 	var parts []string
 	for _, id := range call.Trouble.Faults {
-		parts = append(parts, "hit by the fault "+r.h.Faults[id-1].Description)
+		parts = append(parts, "Fault: "+r.h.Faults[id-1].Description)
 	}
 	switch unheard := call.UpstreamStatus != 0 && (call.Status != call.UpstreamStatus || call.Outcome != history.CallAnswered); {
 	case unheard && call.Effect == history.Applied:
@@ -127,7 +127,11 @@ func (r *records) trouble(call *history.Call) string {
 var commitOutcomes = map[history.Effect]string{history.Applied: "committed", history.NoEffect: "not committed"}
 
 func transactionOutcome(try trace.Call) string {
-	return cmp.Or(commitOutcomes[try.Commit], "commit in doubt") + " after " + display.Duration(try.End-try.Start)
+	outcome := cmp.Or(commitOutcomes[try.Commit], "commit in doubt") + " after " + display.Duration(try.End-try.Start)
+	if try.Commit == history.Applied && !try.Statements[len(try.Statements)-1].Succeeded {
+		outcome += ", but the caller was not told"
+	}
+	return outcome
 }
 
 // answer is what a request got.

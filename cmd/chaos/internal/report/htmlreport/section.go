@@ -43,23 +43,6 @@ type checkView struct {
 	evidence
 }
 
-// timelineView is the chart, and all that lies over it.
-type timelineView struct {
-	*chart
-	// Layers mark the evidence of each check or finding.
-	Layers []layer
-	Tiles  []button
-	Popups []popup
-}
-
-type layer struct {
-	// ID and Label are those of the check or finding.
-	ID, Label string
-	// Shown marks the layer that is shown until the reader picks another.
-	Shown bool
-	*marks
-}
-
 // NewSection renders a run. Its number makes its anchors unique on the page. The history is nil if the run never started.
 func NewSection(number int, result report.Scenario, h *history.History) (s Section, err error) {
 	s = Section{ID: fmt.Sprint("run", number+1), Result: result}
@@ -68,7 +51,8 @@ func NewSection(number int, result report.Scenario, h *history.History) (s Secti
 		s.Problem = new(view.Worst.Result)
 	}
 	view.Brief = h != nil
-	if s.forms[0], err = render(view); err != nil {
+	s.forms[0], err = render(view)
+	if err != nil {
 		return s, err
 	}
 	view.Brief = false
@@ -82,11 +66,11 @@ func NewSection(number int, result report.Scenario, h *history.History) (s Secti
 	}
 	collector := newCollector(h, s.ID)
 	view.addEvidence(collector)
-	if s.forms[1], err = render(view); err != nil {
+	s.forms[1], err = render(view)
+	if err != nil {
 		return s, err
 	}
-	view.Timeline.Tiles = collector.openTiles()
-	view.Timeline.Popups = collector.popups
+	collector.openTiles()
 	s.forms[2], err = render(view)
 	return s, err
 }
@@ -107,15 +91,12 @@ func newSectionView(id string, result report.Scenario) *sectionView {
 }
 
 func (v *sectionView) addEvidence(c *collector) {
-	v.Timeline = &timelineView{chart: c.chart}
+	v.Timeline = c.timeline
 	for i := range v.Views {
 		check := &v.Views[i]
 		check.evidence = c.collect(citedBy(c.h, check.Result), check.Verdict != assert.Pass)
-		if check.Marks != nil {
-			v.Timeline.Layers = append(v.Timeline.Layers, layer{check.ID, report.FullLabel(check.Result), check == v.Worst, check.Marks})
-		}
+		c.addLayer(layer{check.ID, report.FullLabel(check.Result), check == v.Worst, check.Marks})
 	}
-	v.Timeline.Popups = c.popups
 }
 
 // citedBy is a check's evidence. Without a time of its own it covers the check's phase.

@@ -137,7 +137,7 @@ func doubt(t trace.Trace, hidden int) string {
 	has := func(link trace.Link) bool {
 		return slices.ContainsFunc(t.Calls, func(call trace.Call) bool { return call.Link == link })
 	}
-	const possibly = "Calls with a dashed outline came while this request was in flight, and may belong to other requests, since they carry no request id."
+	const possibly = "Calls with a dashed outline came while this request was in flight, but carry no request id."
 	switch {
 	case hidden > 0:
 		return fmt.Sprintf("%s %d more of them are not shown.", possibly, hidden)
@@ -174,9 +174,9 @@ func (r *records) summary(t trace.Trace, life history.Span) string {
 		return fmt.Sprintf("It took %s. Which of the calls are its own is not known.", took)
 	}
 	longest := slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b string) int { return cmp.Compare(waited[a], waited[b]) })
-	text := fmt.Sprintf("Of its %s, %s went on %s to %s", took, display.Duration(waited[longest]), display.Count(counts[longest], "call"), display.Line(longest))
+	text := fmt.Sprintf("It took %s, and spent %s on %s to %s", took, display.Duration(waited[longest]), display.Count(counts[longest], "call"), display.Line(longest))
 	if paused >= time.Millisecond {
-		text += fmt.Sprintf(", and %s on pauses between attempts", display.Duration(paused))
+		text += fmt.Sprintf(" and %s on pauses between attempts", display.Duration(paused))
 	}
 	return text + "."
 }
@@ -217,7 +217,7 @@ func (r *records) callSteps(call trace.Call, life history.Span) (steps []step) {
 		s.What += fmt.Sprintf(" · attempt %d of %d", call.Attempt, call.Attempts)
 	}
 	if call.Link == trace.Possibly {
-		s.Class += " possibly"
+		s.Class, s.What = s.Class+" possibly", s.What+" · maybe another request's"
 		for i := range s.Bars {
 			s.Bars[i].span.End = min(s.Bars[i].span.End, life.End) // or a pooled connection would stretch the axis
 		}

@@ -56,7 +56,8 @@ func (t *Terminal) charts(h *history.History) []string {
 		row("errors", t.sparkline(errors, 1, t.style.fail), fmt.Sprintf("%.0f%%", 100*share(last))),
 	}
 	calls := timeline.CallsByCell(h, grid)
-	for _, proxy := range h.Proxies[:min(len(h.Proxies), maxProxies)] {
+	proxies, _ := timeline.ProxiesToShow(h, calls, maxProxies)
+	for _, proxy := range proxies {
 		chart, figure := t.callsChart(calls[proxy.Name][:cells], grid, recent)
 		lines = append(lines, row("→ "+proxy.Name, chart, figure))
 	}

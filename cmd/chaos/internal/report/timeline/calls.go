@@ -1,15 +1,16 @@
 package timeline
 
 import (
-	"net/http"
+	"slices"
 
 	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/assert/trace"
 )
 
 // Calls sums up one proxy's calls in a cell.
 type Calls struct {
-	// Plain, Faulted and Broken divide the calls that began in the cell. Broken ones failed without a fault.
-	Plain, Faulted, Broken int
+	// These divide the calls that began in the cell. No fault hit those that Failed, or that their caller GaveUp on.
+	Plain, Faulted, Failed, GaveUp int
 	// Held is how many calls a fault was keeping waiting as the cell began.
 	Held int
 	// MostHeld is the most that were kept waiting at once during the cell.
@@ -17,11 +18,11 @@ type Calls struct {
 }
 
 // Count is the number of calls that began.
-func (c Calls) Count() int { return c.Plain + c.Faulted + c.Broken }
+func (c Calls) Count() int { return c.Plain + c.Faulted + c.Failed + c.GaveUp }
 
-// broken reports whether a call got no answer from the upstream, or a server error.
-func broken(call *history.Call) bool {
-	return call.Outcome == history.UpstreamError || call.Status >= http.StatusInternalServerError
+// gaveUp leaves out streams, raw connections and blocking reads, which callers end as a matter of course.
+func gaveUp(call *history.Call) bool {
+	return call.Outcome == history.CallerLeft && call.Status == 0 && call.Role() != history.Opaque && call.Role() != history.Wait
 }
 
 // CallsByCell sums up the calls in each cell, for each proxy of the history.
@@ -39,8 +40,10 @@ func CallsByCell(h *history.History, g Grid) map[string][]Calls {
 		switch cell := &cells[g.Cell(call.Start)]; {
 		case call.Trouble != nil && len(call.Trouble.Faults) > 0:
 			cell.Faulted++
-		case broken(call):
-			cell.Broken++
+		case trace.Failed(call):
+			cell.Failed++
+		case gaveUp(call):
+			cell.GaveUp++
 		default:
 			cell.Plain++
 		}
@@ -52,6 +55,29 @@ func CallsByCell(h *history.History, g Grid) map[string][]Calls {
 		counter.finish()
 	}
 	return byProxy
+}
+
+// ProxiesToShow picks the proxies for a view that has room for so many, and keeps their order. It takes all that had
+// a fault, even beyond that room; then those whose calls went badly; then the others.
+func ProxiesToShow(h *history.History, cells map[string][]Calls, room int) (shown []history.Proxy, hidden []string) {
+	chosen := map[string]bool{}
+	for _, fault := range h.Faults {
+		chosen[fault.Proxy] = true
+	}
+	for _, proxy := range h.Proxies {
+		if len(chosen) < room && slices.ContainsFunc(cells[proxy.Name], func(cell Calls) bool { return cell.Failed+cell.GaveUp > 0 }) {
+			chosen[proxy.Name] = true
+		}
+	}
+	for _, proxy := range h.Proxies {
+		if chosen[proxy.Name] || len(chosen) < room {
+			chosen[proxy.Name] = true
+			shown = append(shown, proxy)
+		} else {
+			hidden = append(hidden, proxy.Name)
+		}
+	}
+	return shown, hidden
 }
 
 // CallsIn counts the calls that began in a span, by proxy.

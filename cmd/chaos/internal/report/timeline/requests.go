@@ -1,12 +1,11 @@
 package timeline
 
 import (
-	"maps"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/assert/trace"
 )
 
 // Class sorts requests by what they got.
@@ -77,32 +76,17 @@ func EndingsByCell(h *history.History, g Grid) []Requests {
 
 // RequestsIn sums up the requests due in a span, and gives their median and 99th percentile latency.
 func RequestsIn(h *history.History, span history.Span) (sum Requests, p50, p99 time.Duration) {
-	counts := map[time.Duration]int{}
-	for _, r := range h.AllRequests().During(span) {
-		if within(h, span, r.Due) {
+	latencies := func(yield func(time.Duration) bool) {
+		for _, r := range h.AllRequests().During(span) {
+			if !within(h, span, r.Due) {
+				continue
+			}
 			sum.Add(h, r)
-			counts[toFourDigits(Latency(h, r))]++
-		}
-	}
-	latencies := slices.Sorted(maps.Keys(counts))
-	rank := func(percent int) time.Duration {
-		left := (sum.Count*percent + 99) / 100
-		for _, latency := range latencies {
-			left -= counts[latency]
-			if left <= 0 {
-				return latency
+			if !yield(Latency(h, r)) {
+				return
 			}
 		}
-		return 0
 	}
-	return sum, rank(50), rank(99)
-}
-
-// toFourDigits leaves few enough different latencies to count them in a run of any length.
-func toFourDigits(d time.Duration) time.Duration {
-	unit := time.Duration(1)
-	for d/unit >= 10_000 {
-		unit *= 10
-	}
-	return d.Round(unit)
+	quantiles := trace.Quantiles(latencies, 0.5, 0.99)
+	return sum, quantiles[0], quantiles[1]
 }
