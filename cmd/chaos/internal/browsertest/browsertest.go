@@ -4,6 +4,7 @@ package browsertest
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 )
 
 // patience is long enough for a very busy machine.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 var closeBrowser = func() {}
 
@@ -28,7 +29,7 @@ func Main(m *testing.M) {
 
 var browser = sync.OnceValues(func() (context.Context, error) {
 	ctx, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*patience),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	ctx, _ = chromedp.NewContext(ctx)
 	closeBrowser = cancel
@@ -55,7 +56,7 @@ func Open(t *testing.T) *Tab {
 	ctx, cancel := chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
 	tab.Must(chromedp.Do(ctx, chromedp.EmulateViewport(1440, 960)))
-	tab.Ctx, cancel = context.WithTimeout(ctx, 2*patience)
+	tab.Ctx, cancel = context.WithTimeout(ctx, 4*patience)
 	t.Cleanup(cancel)
 	// Only one window has the real focus, and tests run side by side.
 	_, err = chromedp.Call(tab.Ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
@@ -80,6 +81,7 @@ func (t *Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 // Click clicks on the first element that a selector matches.
 func (t *Tab) Click(selector string) {
 	t.Helper()
+	t.Await(fmt.Sprintf("document.querySelector(%q)?.checkVisibility()", selector))
 	t.Do(chromedp.Click(chromedp.CSS(selector)))
 }
 

@@ -2,6 +2,9 @@ package htmlreport
 
 import (
 	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/chaos/chaos/cmd/chaos/internal/display"
 )
@@ -11,9 +14,9 @@ const (
 	canvasWidth = 1080
 	plotLeft    = 150.0
 	plotRight   = canvasWidth - 14.0
-	// letterWidth is a generous width of a letter, for cutting labels to their room.
-	letterWidth     = 6.8
-	boldLetterWidth = 9
+	fontSize    = 12.0
+	// boldSize is the size at which plain letters are as wide as those of a lane's name.
+	boldSize = 15.0
 )
 
 // canvas is an SVG drawing. Its looks are all in style.css.
@@ -38,9 +41,42 @@ func (c *canvas) shape(class, path, tip string) {
 
 // label writes text that is vertically centred on y, cut to a width.
 func (c *canvas) label(class, text string, x, y, width float64) {
-	if letters := int(width / letterWidth); letters >= 3 {
-		c.Labels = append(c.Labels, label{class, display.Shorten(display.Line(text), letters), int(x), int(y + 4.5)})
+	text = display.Line(text)
+	if _, rest := cutAt(text, width/fontSize); rest != "" {
+		head, _ := cutAt(text, width/fontSize-1)
+		if utf8.RuneCountInString(head) < 2 {
+			return
+		}
+		text = head + "…"
 	}
+	if text != "" {
+		c.Labels = append(c.Labels, label{class, text, int(x), int(y + 4.5)})
+	}
+}
+
+// cutAt splits a text where it passes a width, given in ems.
+func cutAt(text string, ems float64) (head, rest string) {
+	for i, letter := range text {
+		ems -= letterWidth(letter)
+		if ems < 0 {
+			return text[:i], text[i:]
+		}
+	}
+	return text, ""
+}
+
+// letterWidth is in ems. SVG neither wraps nor cuts text, so it is an estimate, for the widest of the common fonts.
+func letterWidth(letter rune) float64 {
+	const firstEastAsian = 0x2e80
+	switch {
+	case letter >= firstEastAsian, strings.ContainsRune("mwMW%@…", letter):
+		return 1
+	case strings.ContainsRune("fijlrtI .,:;/()'", letter):
+		return 0.38
+	case unicode.IsUpper(letter):
+		return 0.75
+	}
+	return 0.64
 }
 
 func box(left, top, right, bottom float64) string {

@@ -2,7 +2,6 @@ package htmlreport
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
@@ -78,13 +77,13 @@ func (c *chart) lane(class, name string, height, gap float64) float64 {
 	if height > barHeight+4 {
 		width -= 44 // for the scale
 	}
-	letters := []rune(display.Line(name))
-	if class == "lane" && len(letters) > int(width/boldLetterWidth) {
-		for line := range slices.Chunk(letters, int(plotRight)/boldLetterWidth) {
-			c.label(class, string(line), 0, c.Height+4, plotRight)
-			c.Height += 18
+	name = display.Line(name)
+	if _, rest := cutAt(name, width/boldSize); class == "lane" && rest != "" {
+		for name != "" {
+			line, rest := cutAt(name, plotRight/boldSize)
+			c.label(class, line, 0, c.Height+4, plotRight)
+			name, c.Height = rest, c.Height+18
 		}
-		name = ""
 	}
 	top := c.Height
 	c.Height += height

@@ -80,7 +80,8 @@ func (c *chart) alertMarks(row string, sightings []*history.Alert, y float64) {
 		c.shape("alert "+string(alert.State), stamp(diamondMark, x, y), tip)
 	}
 	first := c.x(changes[0].At)
-	if room := first - plotLeft - 12; room > float64(len(row))*letterWidth || room > plotRight-first {
+	room := first - plotLeft - 12
+	if _, rest := cutAt(row, room/fontSize); rest == "" || room > plotRight-first {
 		c.label("note end", row, first-10, y, room)
 	} else {
 		c.label("note", row, first+10, y-10, plotRight-first-12)
