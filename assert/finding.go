@@ -97,6 +97,9 @@ func whatCameOf(request *facts.Request) string {
 		}
 		return "got " + status + " " + format.Quote(response.Body)
 	case facts.TimedOut:
+		if response.Status != 0 && response.Error != "" {
+			return "got " + strconv.Itoa(response.Status) + ", but " + response.Error
+		}
 		return "got no answer within the traffic's timeout of " + took
 	case facts.Pending:
 		return "was still waiting after " + took

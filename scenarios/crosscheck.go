@@ -21,8 +21,8 @@ type crossCheck struct {
 	*tree.Problems
 }
 
-// beside yields each element with the node that it was decoded from.
-func beside[T any](elements []T, nodes []*tree.Node) iter.Seq2[*T, *tree.Node] {
+// withNodes yields each element with the node that it was decoded from.
+func withNodes[T any](elements []T, nodes []*tree.Node) iter.Seq2[*T, *tree.Node] {
 	return func(yield func(*T, *tree.Node) bool) {
 		for i := range min(len(elements), len(nodes)) {
 			if !yield(&elements[i], nodes[i]) {
@@ -32,10 +32,10 @@ func beside[T any](elements []T, nodes []*tree.Node) iter.Seq2[*T, *tree.Node] {
 	}
 }
 
-// sound is beside, without the elements that have a problem already.
-func sound[T any](elements []T, nodes []*tree.Node) iter.Seq2[*T, *tree.Node] {
+// flawlessWithNodes is withNodes, without the elements that have a problem already.
+func flawlessWithNodes[T any](elements []T, nodes []*tree.Node) iter.Seq2[*T, *tree.Node] {
 	return func(yield func(*T, *tree.Node) bool) {
-		for element, n := range beside(elements, nodes) {
+		for element, n := range withNodes(elements, nodes) {
 			if !n.Flawed && !yield(element, n) {
 				return
 			}
@@ -77,8 +77,8 @@ func (c crossCheck) checkTarget() {
 			c.Add(n.Pos, "%s: a path needs a target to start from; add one at the top level, such as target: http://127.0.0.1:8080, or give a whole URL", n.Key)
 		}
 	}
-	for t, n := range beside(c.Traffic, c.root.Get("traffic").Entries()) {
-		for step, n := range sound(t.Steps, n.Get("steps").Items()) {
+	for t, n := range withNodes(c.Traffic, c.root.Get("traffic").Entries()) {
+		for step, n := range flawlessWithNodes(t.Steps, n.Get("steps").Items()) {
 			needsTarget(n.Near("request"), step.Request.URL)
 		}
 		switch {
@@ -90,7 +90,7 @@ func (c crossCheck) checkTarget() {
 			c.Add(n.Near("grpc").KeyPos, "grpc needs a target, inside it or at the top level")
 		}
 	}
-	for step, n := range beside(c.Setup, c.root.Get("setup").Items()) {
+	for step, n := range withNodes(c.Setup, c.root.Get("setup").Items()) {
 		if step.Request != nil {
 			needsTarget(n.Near("request"), step.Request.URL)
 		}
@@ -134,7 +134,7 @@ func endpoint(address string) string {
 
 func (c crossCheck) checkListeners() {
 	owners := map[string]string{endpoint(c.Alerts.Listen): "the alert receiver"}
-	for p, n := range sound(c.Proxies, c.root.Get("proxies").Entries()) {
+	for p, n := range flawlessWithNodes(c.Proxies, c.root.Get("proxies").Entries()) {
 		if at := endpoint(p.Listen); at != "" && p.Remote == nil {
 			if owner, taken := owners[at]; taken {
 				c.Add(n.Near("listen").Pos, "listen: %s listens there too; give each its own port", owner)
@@ -155,9 +155,10 @@ func (c crossCheck) checkLoops() {
 		}
 	}
 	delete(listener, "")
-	for p, n := range sound(c.Proxies, c.root.Get("proxies").Entries()) {
+	for p, n := range flawlessWithNodes(c.Proxies, c.root.Get("proxies").Entries()) {
 		for at, hops := p.Name, 0; at != "" && hops < len(c.Proxies); hops++ {
-			if at = listener[upstream[at]]; at == p.Name {
+			at = listener[upstream[at]]
+			if at == p.Name {
 				c.Add(n.Near("upstream").Pos, "upstream leads back to proxy %s itself; it must be the dependency's own address", p.Name)
 				break
 			}
@@ -182,7 +183,7 @@ func (c crossCheck) checkCaptureNames(step *tree.Node) {
 }
 
 func (c crossCheck) checkGuards() {
-	for guard, n := range sound(c.AbortIf, c.root.Get("abort_if").Items()) {
+	for guard, n := range flawlessWithNodes(c.AbortIf, c.root.Get("abort_if").Items()) {
 		if guard.PromQL != "" {
 			c.needPrometheus(n)
 		} else if c.root.Get("traffic") == nil {

@@ -14,28 +14,28 @@ import (
 func (c crossCheck) checkPhases() {
 	lines, stopped := map[string]int{}, map[string]bool{}
 	proxies := map[string]*Proxy{}
-	for p := range sound(c.Proxies, c.root.Get("proxies").Entries()) {
+	for p := range flawlessWithNodes(c.Proxies, c.root.Get("proxies").Entries()) {
 		// What a remote proxy speaks is known only once it is reached.
 		if p.Remote == nil {
 			proxies[p.Name] = p
 		}
 	}
-	for phase, n := range beside(c.Phases, c.root.Get("phases").Items()) {
+	for phase, n := range withNodes(c.Phases, c.root.Get("phases").Items()) {
 		if line, taken := lines[phase.Name]; taken {
 			c.Add(n.Near("name").Pos, "there is already a phase named %q, on line %d; reports tell phases apart by name", phase.Name, line)
 		}
 		lines[phase.Name] = n.Near("name").Line
 		c.checkRate(phase, n)
 		c.checkOnlyStep(phase, n.Get("only_step"))
-		for fault, n := range sound(phase.Faults, n.Get("faults").Items()) {
+		for fault, n := range flawlessWithNodes(phase.Faults, n.Get("faults").Items()) {
 			if p := proxies[fault.Proxy]; p != nil {
 				bind.Report(c.Problems, n, p.Check(fault.Fault))
 			}
 		}
-		for action, n := range sound(phase.Actions, n.Get("actions").Items()) {
+		for action, n := range flawlessWithNodes(phase.Actions, n.Get("actions").Items()) {
 			c.checkAction(action, n, stopped)
 		}
-		for e, n := range sound(phase.Expect, n.Get("expect").Items()) {
+		for e, n := range flawlessWithNodes(phase.Expect, n.Get("expect").Items()) {
 			settings := n.Near(assert.Name(e.Check))
 			c.checkTimes(e.Check, settings, phase.For)
 			c.checkSources(e.Check, settings, proxies)

@@ -11,34 +11,41 @@ import (
 	"github.com/chaos/chaos/scenarios/internal/tree"
 )
 
+const (
+	// startTimeout lets a JVM start, or a migration run, on a busy machine.
+	startTimeout = 30 * time.Second
+	// guardWindow holds a hundred requests at the default rate, so that one error trips no guard.
+	guardWindow = 5 * time.Second
+)
+
 // fillDefaults goes through s and the tree that it was decoded from side by side.
 func (s *Scenario) fillDefaults(root *tree.Node) {
 	base := filepath.Base(root.File.Path)
 	s.Name = cmp.Or(s.Name, strings.TrimSuffix(base, filepath.Ext(base)))
 	s.Version = cmp.Or(s.Version, formatVersion)
-	for service, n := range beside(s.Services, root.Get("services").Entries()) {
+	for service, n := range withNodes(s.Services, root.Get("services").Entries()) {
 		service.Dir = cmp.Or(service.Dir, folderOf(n, "command"))
-		service.ReadyTimeout = cmp.Or(service.ReadyTimeout, 30*time.Second)
+		service.ReadyTimeout = cmp.Or(service.ReadyTimeout, startTimeout)
 	}
-	for proxy, n := range beside(s.Proxies, root.Get("proxies").Entries()) {
+	for proxy, n := range withNodes(s.Proxies, root.Get("proxies").Entries()) {
 		proxy.fillDefaults(n)
 		if s.intercepts() {
 			proxy.prepareForInterception()
 		}
 	}
-	for traffic, n := range beside(s.Traffic, root.Get("traffic").Entries()) {
+	for traffic, n := range withNodes(s.Traffic, root.Get("traffic").Entries()) {
 		traffic.Dir = cmp.Or(traffic.Dir, folderOf(n, "command"))
 		traffic.fillDefaults()
 	}
-	for step, n := range beside(s.Setup, root.Get("setup").Items()) {
+	for step, n := range withNodes(s.Setup, root.Get("setup").Items()) {
 		step.Dir = cmp.Or(step.Dir, folderOf(n, "command"))
-		step.Timeout = cmp.Or(step.Timeout, 30*time.Second)
+		step.Timeout = cmp.Or(step.Timeout, startTimeout)
 	}
 	for i := range s.AbortIf {
-		s.AbortIf[i].Window = cmp.Or(s.AbortIf[i].Window, 5*time.Second)
+		s.AbortIf[i].Window = cmp.Or(s.AbortIf[i].Window, guardWindow)
 	}
 	number, calm := 0, true
-	for phase, n := range beside(s.Phases, root.Get("phases").Items()) {
+	for phase, n := range withNodes(s.Phases, root.Get("phases").Items()) {
 		number++
 		calm = calm && len(phase.Faults) == 0 && len(phase.Actions) == 0
 		phase.Name, phase.Baseline = cmp.Or(phase.Name, fmt.Sprintf("phase %d", number)), calm
@@ -80,7 +87,7 @@ func (p *Proxy) fillDefaults(n *tree.Node) {
 }
 
 func (p *Phase) fillDefaults(n *tree.Node) {
-	for action, n := range beside(p.Actions, n.Get("actions").Items()) {
+	for action, n := range withNodes(p.Actions, n.Get("actions").Items()) {
 		action.Dir = cmp.Or(action.Dir, folderOf(n, "run"))
 		if action.KillPod != nil {
 			action.KillPod.Count = cmp.Or(action.KillPod.Count, 1)
@@ -96,6 +103,7 @@ func (s *Scenario) addBaseline() {
 	if len(s.Phases) == 0 || s.Phases[0].Baseline {
 		return
 	}
+	// Checks compare with 10 requests or more, and the last two may still be in flight. Slower traffic is not waited for.
 	const shortest, longest, requests = 2 * time.Second, 15 * time.Second, 12
 	baseline := Phase{Name: "baseline", For: shortest, Baseline: true}
 	for _, t := range s.Traffic {

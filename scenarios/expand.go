@@ -125,8 +125,11 @@ func (e *expansion) applyTo(n *tree.Node, at place) {
 	e.inStep = e.stepCaptures[n]
 	if len(at.path) == 2 && at.path[0] == "vars" && otherName.MatchString(n.Key) {
 		v, err = e.lookup(subst.Part{Name: "var." + at.path[1]})
-	} else if v, err = e.expand(n.Text); err == nil {
-		err = e.checkPlace(v.needs, at)
+	} else {
+		v, err = e.expand(n.Text)
+		if err == nil {
+			err = e.checkPlace(v.needs, at)
+		}
 	}
 	if err != nil {
 		e.report(n, err)
@@ -182,7 +185,8 @@ func (e *expansion) spend(bytes int) error {
 	if e.budget < 0 {
 		return errReported
 	}
-	if e.budget -= bytes; e.budget < 0 {
+	e.budget -= bytes
+	if e.budget < 0 {
 		return fmt.Errorf("the substitutions add up to more than the limit of %d MiB", tree.MaxText>>20)
 	}
 	return nil

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	extendsKey      = "extends"
+	extendsKey = "extends"
+	// These are far above what people write, and end files that multiply each other.
 	maxExtendsDepth = 16
 	maxFiles        = 32
 )
@@ -25,7 +26,8 @@ func readFile(path string) ([]byte, error) {
 	if err == nil {
 		defer file.Close()
 		var data []byte
-		if data, err = io.ReadAll(io.LimitReader(file, tree.MaxFileSize+1)); err == nil {
+		data, err = io.ReadAll(io.LimitReader(file, tree.MaxFileSize+1))
+		if err == nil {
 			return data, nil
 		}
 	}
@@ -46,11 +48,12 @@ type reader struct {
 // read returns the merged tree, or nil if a file is so wrong that what else is reported would mislead.
 func (r *reader) read(path string, data []byte) *tree.Node {
 	file := &tree.File{Path: path}
-	var err error
-	if file.Dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
 		r.problems.Add(tree.Pos{File: file}, "%v", err)
 		return nil
 	}
+	file.Dir = dir
 	r.files++
 	root := tree.Read(file, data, r.problems)
 	if root == nil || !isScenario(root, r.problems) {

@@ -67,7 +67,8 @@ func Parse(path string, data []byte, o Options) (*File, error) {
 	maps.Copy(expanded.used, names.used)
 	f.used, f.ports, f.usesTLS = expanded.used, expanded.ports, expanded.runValues["tls.ca"]
 	f.usesAlerts = expanded.runValues["alerts.url"] || slices.ContainsFunc(scenario.Expectations(), isAlertCheck)
-	if f.source, err = maskedSource(root, expanded, scenario.secrets, r.files == 1); err != nil {
+	f.source, err = maskedSource(root, expanded, scenario.secrets, r.files == 1)
+	if err != nil {
 		return nil, err
 	}
 	return f, nil
@@ -80,6 +81,7 @@ func isAlertCheck(e assert.Expectation) bool {
 // learnProxies decodes the proxies ahead of the rest. One proxy's upstream may be another's URL, so it goes on
 // until nothing changes.
 func (f *File) learnProxies() {
+	// Proxies that name each other in a circle never settle. A real chain has two or three.
 	const longestChain = 8
 	for range longestChain {
 		var ignored tree.Problems

@@ -78,7 +78,7 @@ func (p *Proxy) prepareForInterception() {
 
 func (c crossCheck) checkInterception() {
 	taken := map[string]string{}
-	for p, n := range sound(c.Proxies, c.root.Get("proxies").Entries()) {
+	for p, n := range flawlessWithNodes(c.Proxies, c.root.Get("proxies").Entries()) {
 		address := strings.NewReplacer("127.0.0.1:", "localhost:", "[::1]:", "localhost:").Replace(p.Calls())
 		switch {
 		case p.InsteadOf != "" && !c.intercepts():

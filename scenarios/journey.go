@@ -54,8 +54,8 @@ func trafficNames(traffic *tree.Node) []string {
 
 func (c crossCheck) checkJourneys() {
 	taken := c.root.Get("traffic").Keys()
-	for journey, n := range beside(c.Traffic, c.root.Get("traffic").Entries()) {
-		for step, n := range sound(journey.Steps, n.Get("steps").Items()) {
+	for journey, n := range withNodes(c.Traffic, c.root.Get("traffic").Entries()) {
+		for step, n := range flawlessWithNodes(journey.Steps, n.Get("steps").Items()) {
 			name := journey.Name + "." + step.Name
 			if slices.Contains(taken, name) {
 				c.Add(n.Near("name").Pos, "there is already a step or traffic named %q; rename one", name)

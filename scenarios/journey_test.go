@@ -23,7 +23,7 @@ func TestServicesTakeFilesOfTheirOwn(t *testing.T) {
 	dir := writeFiles(t, map[string]string{
 		"s.yaml":   "services: {app: {command: app, env: {A: own}, env_file: [one.env, two.env], files: {app.conf: {from: app.conf}}}}",
 		"one.env":  "\ufeffA=one\r\n# note\r\nexport B=one\r\nC = 'lit ${port.x}' # note\r\n",
-		"two.env":  "B=\"two\"\nDB_PASSWORD=hunter2-hunter2\n",
+		"two.env":  "# old line endings\rB=\"two\"\rDB_PASSWORD=hunter2-hunter2\r",
 		"app.conf": "listen ${port.app}; $host\n",
 	})
 	f, err := scenarios.Load(filepath.Join(dir, "s.yaml"), scenarios.Options{})

@@ -119,6 +119,7 @@ func (e *expansion) lookupSetting(key string) (v value, found bool, err error) {
 	return value{}, false, nil
 }
 
+// maxVarDepth bounds the recursion, far above what people write.
 const maxVarDepth = 32
 
 // declaredVar works out a var of the file once, and reports its problems at its own line.

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -52,12 +51,15 @@ func (in includer) includeFile(file *tree.Node) {
 // lineOfProblem is all that is shown of the parser's errors, since they quote the file.
 var lineOfProblem = regexp.MustCompile(`^line \d+`)
 
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func (in includer) includeEnv(service, name *tree.Node) {
 	content, ok := in.read(name)
 	if !ok {
 		return
 	}
-	variables, err := dotenv.ParseWithLookup(bytes.NewReader(content), func(name string) (string, bool) {
+	text, _ := tree.Decode(content) // The parser refuses what is no text.
+	variables, err := dotenv.ParseWithLookup(strings.NewReader(lineEndings.Replace(text)), func(name string) (string, bool) {
 		return in.expanded.given("env." + name)
 	})
 	if err != nil {

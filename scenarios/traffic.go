@@ -101,6 +101,7 @@ type Browser struct {
 func (b Browser) validate() error { return checkPathOrURL("url", b.URL) }
 
 func (t *Traffic) fillDefaults() {
+	// This outlasts the timeouts that services give their own calls, so that those are seen to fire.
 	const timeout = 10 * time.Second
 	switch {
 	case t.Browser != nil:

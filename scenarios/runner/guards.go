@@ -63,7 +63,8 @@ func (s *Session) enforce(g *guard) {
 	var err error
 	if g.PromQL != "" {
 		var vector model.Vector
-		if vector, err = s.metrics().Read(s.ctx, &assert.Metric{PromQL: g.PromQL}); err == nil {
+		vector, err = s.metrics().Read(s.ctx, &assert.Metric{PromQL: g.PromQL})
+		if err == nil {
 			breach, err = judgeSeries(g.Guard, vector)
 		}
 	} else {

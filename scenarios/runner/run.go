@@ -41,7 +41,7 @@ type Options struct {
 func Run(ctx context.Context, file *scenarios.File, options Options) *history.History {
 	s := newSession(ctx, file, options)
 	if s.start() == nil {
-		s.play()
+		s.runPhases()
 	}
 	return s.Close()
 }
@@ -50,7 +50,7 @@ func Run(ctx context.Context, file *scenarios.File, options Options) *history.Hi
 // Undo commands that have not finished are run in the background, in reverse order, when it does.
 func KillAll() { process.KillAll() }
 
-func (s *Session) play() {
+func (s *Session) runPhases() {
 	if s.options.Archive == nil {
 		s.reserveRecords()
 	}

@@ -24,7 +24,7 @@ const (
 func (s *Session) runSerially() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.windDown()
+	s.finishLastPhase()
 	needed := s.phasesToRepeat()
 	for i, phase := range s.scenario.Phases {
 		if s.ctx.Err() == nil && slices.Contains(needed, phase.Name) {
@@ -41,7 +41,7 @@ func (s *Session) phasesToRepeat() []string {
 }
 
 func (s *Session) repeatPhase(phase scenarios.Phase, later []scenarios.Phase) {
-	run := history.SerialRun{Name: s.serialName(phase), Phase: phase.Name, Start: s.recorder.Now(), Skipped: s.obstacle(phase, later)}
+	run := history.SerialRun{Name: s.serialName(phase), Phase: phase.Name, Start: s.recorder.Now(), Skipped: s.whyNotRepeatable(phase, later)}
 	begun := run
 	s.recorder.Update(func(h *history.History) { h.SerialRuns = append(h.SerialRuns, begun) })
 	save := func() {
@@ -96,8 +96,8 @@ func (s *Session) serialName(phase scenarios.Phase) string {
 	return name
 }
 
-// obstacle tells why a phase cannot be repeated, or is empty.
-func (s *Session) obstacle(phase scenarios.Phase, later []scenarios.Phase) string {
+// whyNotRepeatable tells why a phase cannot be repeated, or is empty.
+func (s *Session) whyNotRepeatable(phase scenarios.Phase, later []scenarios.Phase) string {
 	switch {
 	case len(phase.Actions) > 0:
 		return "the phase has actions, which are done only once"

@@ -26,7 +26,7 @@ func (s *Session) startServices() error {
 			RunDir:  s.values["run.dir"],
 			Line:    s.watchOutput(spec.Name),
 			Started: func(processes func() []int) { s.workers.Track(spec.Name, processes) },
-			Died:    func(status string, output *process.Tail) { s.noteDeath(spec.Name, status, output) },
+			Died:    func(status string, output *process.Tail) { s.noteExit(spec.Name, status, output) },
 			Starved: func(from, to time.Time) { s.noteStarvation(spec.Name, from, to) },
 			Probe:   func(ctx context.Context, address string) error { return s.web.Ready(ctx, s.direct(address)) },
 		})
@@ -52,7 +52,7 @@ func (s *Session) noteStarvation(name string, from, to time.Time) {
 	s.recorder.Update(func(h *history.History) { h.Starvations = append(h.Starvations, starvation) })
 }
 
-func (s *Session) noteDeath(name, status string, output *process.Tail) {
+func (s *Session) noteExit(name, status string, output *process.Tail) {
 	death := history.Death{Service: name, At: s.recorder.Now(), Status: status, Output: s.recorder.Redact(output.Excerpt())}
 	s.recorder.Update(func(h *history.History) { h.Deaths = append(h.Deaths, death) })
 	_ = s.end(history.ServiceDied, fmt.Errorf("service %s exited by itself (%s)%s", name, status, output.Quoted()))

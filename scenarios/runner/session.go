@@ -163,7 +163,7 @@ func (s *Session) Close() *history.History {
 	if s.closed != nil {
 		return s.closed
 	}
-	s.windDown()
+	s.finishLastPhase()
 	_ = s.end(history.Completed, errors.New("the session is closed"))
 	h := s.recorder.Stop()
 	s.closed = h
@@ -180,8 +180,8 @@ func (s *Session) Close() *history.History {
 	return h
 }
 
-// windDown ends the last phase, and lets its requests finish.
-func (s *Session) windDown() {
+// finishLastPhase ends the last phase, and lets its requests finish.
+func (s *Session) finishLastPhase() {
 	s.liftAllFaults()
 	s.runUndos()
 	s.drainTraffic()

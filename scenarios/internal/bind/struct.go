@@ -65,7 +65,7 @@ func (d *Decoder) refuseKey(n, entry *tree.Node, keys []string) string {
 	hint, where := fmt.Sprintf("did you mean %q?", meant), "at the top level"
 	if meant == "" {
 		hint = "the keys here are " + strings.Join(keys, ", ")
-		if homes := d.homesOf(entry.Key, d.root, "at the top level"); len(homes) > 0 && len(homes) <= 2 {
+		if homes := d.placesOfKey(entry.Key, d.root, "at the top level"); len(homes) > 0 && len(homes) <= 2 {
 			hint = fmt.Sprintf("it belongs %s, so check its indentation; %s", strings.Join(homes, " or "), hint)
 		}
 	}
@@ -76,8 +76,8 @@ func (d *Decoder) refuseKey(n, entry *tree.Node, keys []string) string {
 	return meant
 }
 
-// homesOf lists the places, in and below a value of type t, where key is known.
-func (d *Decoder) homesOf(key string, t reflect.Type, place string) []string {
+// placesOfKey lists the places, in and below a value of type t, where key is known.
+func (d *Decoder) placesOfKey(key string, t reflect.Type, place string) []string {
 	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
 		t = t.Elem()
 	}
@@ -87,14 +87,14 @@ func (d *Decoder) homesOf(key string, t reflect.Type, place string) []string {
 			if variant.Key == key {
 				return []string{place}
 			}
-			homes = append(homes, d.homesOf(key, variant.Type, "under "+variant.Key)...)
+			homes = append(homes, d.placesOfKey(key, variant.Type, "under "+variant.Key)...)
 		}
 	} else if shapeOf(t) == structShape {
 		for _, f := range fieldsOf(t) {
 			if f.key == key {
 				homes = append(homes, place)
 			}
-			homes = append(homes, d.homesOf(key, f.typ, "under "+f.key)...)
+			homes = append(homes, d.placesOfKey(key, f.typ, "under "+f.key)...)
 		}
 	}
 	slices.Sort(homes)
@@ -132,7 +132,8 @@ func Report(problems *tree.Problems, n *tree.Node, err error) {
 	} else if err != nil {
 		n.Flawed = true
 		word, _, _ := strings.Cut(err.Error(), " ")
-		if word = strings.TrimRight(word, ":,"); n.Get(word) != nil || word == n.Key {
+		word = strings.TrimRight(word, ":,")
+		if n.Get(word) != nil || word == n.Key {
 			problems.Add(n.Near(word).KeyPos, "%v", err)
 		} else {
 			problems.Add(n.KeyPos, "%s: %v", n.Key, err)

@@ -20,6 +20,7 @@ type Part struct {
 	HasDefault bool
 }
 
+// maxNesting bounds the work, since each default is read again at every level.
 const maxNesting = 8
 
 var opening = regexp.MustCompile(`\$\$\{|\$\{(port|proxy|alerts|env|var|request|run|tls)\.`)
@@ -52,11 +53,13 @@ func first(text string) (Part, error) {
 	for i, r := range text {
 		switch r {
 		case '{':
-			if depth++; depth > maxNesting {
+			depth++
+			if depth > maxNesting {
 				return Part{}, fmt.Errorf("defaults are nested deeper than the limit of %d", maxNesting)
 			}
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				part := Part{Source: text[:i+1]}
 				part.Name, part.Text, part.HasDefault = strings.Cut(text[2:i], ":-")
 				return part, nil

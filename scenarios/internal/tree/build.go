@@ -7,7 +7,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// Limits on a file once its aliases are expanded.
+// Limits on a file once its aliases are expanded. Without them a few lines of aliases could fill the memory.
 const (
 	MaxNodes = 100_000
 	MaxDepth = 64

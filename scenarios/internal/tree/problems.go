@@ -59,20 +59,22 @@ func (p *Problems) Err(secrets []string) error {
 
 func (p problem) describe(masker secret.Masker) string {
 	message := printable(masker.Hide("", p.message))
-	if len(message) > 600 {
-		message = slices.Concat(message[:300], []rune("…"), message[len(message)-300:])
+	// A message that quotes a huge value has its cause at the start and its advice at the end.
+	const kept = 300
+	if len(message) > 2*kept {
+		message = slices.Concat(message[:kept], []rune("…"), message[len(message)-kept:])
 	}
 	if p.Line < 1 || p.Line > len(p.File.Lines) {
 		return fmt.Sprintf("%s: %s", p.File.Path, string(message))
 	}
 	// The first cut is wide enough to keep whole any secret that reaches into the second.
 	line, caret := excerpt([]rune(p.File.Lines[p.Line-1]), p.Column-1, 8000)
-	line, caret = excerpt(printable(blot(masker, line)), caret, 100)
+	line, caret = excerpt(printable(maskLine(masker, line)), caret, 100)
 	return fmt.Sprintf("%s:%d:%d: %s\n%5[2]d | %[5]s\n      | %[6]s^", p.File.Path, p.Line, p.Column, string(message), line, strings.Repeat(" ", caret))
 }
 
-// blot stars out the secrets in a line of a file, keeping its columns.
-func blot(masker secret.Masker, line string) string {
+// maskLine stars out the secrets in a line of a file, keeping its columns.
+func maskLine(masker secret.Masker, line string) string {
 	return masker.Replace("", line, func(written, _ string) string { return strings.Repeat("*", utf8.RuneCountInString(written)) })
 }
 

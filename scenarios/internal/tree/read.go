@@ -84,7 +84,8 @@ func (p Pos) Rest() string {
 	}
 	line, column := p.File.Lines[p.Line-1], 0
 	for offset := range line {
-		if column++; column >= p.Column {
+		column++
+		if column >= p.Column {
 			return line[offset:]
 		}
 	}

@@ -120,6 +120,11 @@ func madeUp(s *openapi3.Schema) json.RawMessage {
 		if s.Min != nil {
 			number = max(number, *s.Min)
 		}
+		if above := s.ExclusiveMin.Value; above != nil {
+			number = max(number, *above+1)
+		} else if s.ExclusiveMin.IsTrue() && s.Min != nil {
+			number = max(number, *s.Min+1)
+		}
 		if s.Max != nil {
 			number = min(number, *s.Max)
 		}

@@ -50,7 +50,7 @@ components:
         - {required: [id, zip], properties: {id: {readOnly: true}, zip: {example: "01234"}, note: {type: string}}}
         - required: [items, parent, password]
           properties:
-            items: {type: array, items: {type: integer}}
+            items: {type: array, items: {type: integer, exclusiveMinimum: 1}}
             parent: {$ref: "#/components/schemas/Order"}
             password: {example: hunter22}
 `
@@ -80,7 +80,7 @@ func TestOpenAPISendsWritesOnlyWhenPicked(t *testing.T) {
 	traffic := fromOpenAPI(t, shopAPI, OpenAPIOptions{BasePath: "/api", Operations: []string{"order", "/products/*", "post /orders"}})
 	wantLines(t, loaded(t, traffic),
 		"GET /api/products/a%2Fb [Authorization: Bearer <API_TOKEN>]",
-		`POST /api/orders [Idempotency-Key: ${request.id}] {"items":[1],"parent":null,"password":"<PASSWORD>","zip":"01234"}`)
+		`POST /api/orders [Idempotency-Key: ${request.id}] {"items":[2],"parent":null,"password":"<PASSWORD>","zip":"01234"}`)
 	wantIn(t, traffic.Summary(), "POST /orders has no example of its body")
 
 	_, err := OpenAPI([]byte(shopAPI), OpenAPIOptions{Operations: []string{"ordr"}})

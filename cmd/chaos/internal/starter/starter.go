@@ -87,7 +87,8 @@ func isFileName(text string) bool {
 }
 
 func withScheme(address string) string {
-	if address = strings.TrimSpace(address); strings.Contains(address, "://") {
+	address = strings.TrimSpace(address)
+	if strings.Contains(address, "://") {
 		return address
 	}
 	return "http://" + address

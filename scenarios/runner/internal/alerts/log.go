@@ -61,11 +61,14 @@ func (l sourceLog) failed(err error) {
 	l.update(func(source *history.AlertSource) { noteError(source, failure) })
 }
 
+// errorSpacing leaves an error in every phase, and keeps a sender that retries in a loop from filling the history.
+const errorSpacing = 100 * time.Millisecond
+
 // noteError keeps the first few errors. The receiver's are evidence about the phase that they fall in, so later ones
 // are only thinned out.
 func noteError(source *history.AlertSource, failure history.SourceError) {
 	count := len(source.Errors)
-	if count < maxErrors || source.Name == receiverName && failure.At-source.Errors[count-1].At > 100*time.Millisecond {
+	if count < maxErrors || source.Name == receiverName && failure.At-source.Errors[count-1].At > errorSpacing {
 		source.Errors = append(source.Errors, failure)
 	}
 }

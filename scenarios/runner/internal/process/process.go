@@ -93,7 +93,7 @@ func command(spec Spec) *exec.Cmd {
 	cmd.Dir = spec.Dir
 	cmd.Env = cmd.Environ()
 	if spec.User != nil {
-		spec.User.become(cmd)
+		spec.User.applyTo(cmd)
 	}
 	for name, value := range spec.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)

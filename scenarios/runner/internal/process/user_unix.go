@@ -50,7 +50,7 @@ func FindUser(name string) (*User, error) {
 	return found, nil
 }
 
-func (u *User) become(cmd *exec.Cmd) {
+func (u *User) applyTo(cmd *exec.Cmd) {
 	cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(u.UID), Gid: uint32(u.GID), Groups: u.groups}
 	cmd.Env = append(cmd.Env, "HOME="+u.home, "USER="+u.name, "LOGNAME="+u.name)
 }

@@ -8,7 +8,7 @@ type User struct{ UID, GID int }
 // FindUser returns nil, since the runner is never root on Windows.
 func FindUser(string) (*User, error) { return nil, nil }
 
-func (*User) become(*exec.Cmd) {}
+func (*User) applyTo(*exec.Cmd) {}
 
 // Admit does nothing.
 func (*User) Admit(string) error { return nil }

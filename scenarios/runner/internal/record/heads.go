@@ -43,11 +43,11 @@ func (l *callLog) head(source *source, call *faultproxy.Call, requests []int) *h
 		statement := history.Statement{Command: s.Command, Shape: s.Shape, Key: s.Key, Role: history.Role(s.Role)}
 		return l.heads.share(headKey{proxy: source.proxy, replica: source.replica, statement: statement})
 	}
-	generalise := func(text string) string {
+	withPlaceholder := func(text string) string {
 		if len(requests) != 1 {
 			return text
 		}
-		return l.recorder.generalise(text, requests[0])
+		return l.recorder.withPlaceholder(text, requests[0])
 	}
 	// Some clients send their headers in a random order, which would make each head a new one.
 	fields := make([][2]string, 0, 16)
@@ -58,11 +58,11 @@ func (l *callLog) head(source *source, call *faultproxy.Call, requests []int) *h
 	var header strings.Builder
 	header.Grow(len(call.Header))
 	for _, field := range fields {
-		writeHeaderLine(&header, field[0], l.recorder.cleanHeader(field[0], generalise(field[1])))
+		writeHeaderLine(&header, field[0], l.recorder.cleanHeader(field[0], withPlaceholder(field[1])))
 	}
 	return l.heads.share(headKey{
 		proxy: source.proxy, replica: source.replica, method: call.Method, host: call.Host, grpc: call.Protocol == faultproxy.GRPC,
-		path: l.recorder.redactor.Text(generalise(call.Path)), header: header.String(),
+		path: l.recorder.redactor.Text(withPlaceholder(call.Path)), header: header.String(),
 	})
 }
 

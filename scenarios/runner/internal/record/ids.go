@@ -57,8 +57,8 @@ func (ids IDs) parse(token string) (request int, traced, ok bool) {
 	return int(n), traced, err == nil
 }
 
-// generalise puts the placeholder where text has the request's id.
-func (ids IDs) generalise(text string, request int) string {
+// withPlaceholder puts the placeholder where text has the request's id.
+func (ids IDs) withPlaceholder(text string, request int) string {
 	if !strings.Contains(text, ids.prefix) {
 		return text
 	}

@@ -38,7 +38,7 @@ func (r *Recorder) addRequest(request history.Request) history.Request {
 
 // EndRequest records how a request ended, at its End, and returns the record.
 func (r *Recorder) EndRequest(request history.Request, response history.Response) history.Request {
-	clean := func(text string) string { return r.Redact(r.generalise(text, request.ID)) }
+	clean := func(text string) string { return r.Redact(r.withPlaceholder(text, request.ID)) }
 	body, accepted := response.Body, request.Outcome == history.Answered && response.Status/100 == 2
 	response.Body, response.Error = clean(response.Body), clean(response.Error)
 	var head strings.Builder
@@ -50,7 +50,7 @@ func (r *Recorder) EndRequest(request history.Request, response history.Response
 			continue
 		}
 		for _, value := range response.Header[name] {
-			writeHeaderLine(&head, name, r.cleanHeader(name, r.generalise(value, request.ID)))
+			writeHeaderLine(&head, name, r.cleanHeader(name, r.withPlaceholder(value, request.ID)))
 		}
 	}
 	request.Response = r.responses.share(response, head.String())

@@ -50,7 +50,7 @@ func openSecret(text string) (start string) {
 	return start
 }
 
-func (c checkedTexts) spellOut(value string) bool {
+func (c checkedTexts) containValue(value string) bool {
 	if len(value) < minSecret {
 		return slices.Contains(c.words, value)
 	}

@@ -45,7 +45,7 @@ func New() *Redactor {
 func (r *Redactor) Set(values, checked []string) {
 	texts := newCheckedTexts(checked)
 	values = slices.DeleteFunc(slices.Clone(values), func(value string) bool {
-		return len(value) < minSecret || isNumber(value) && len(value) < minNumber || texts.spellOut(value)
+		return len(value) < minSecret || isNumber(value) && len(value) < minNumber || texts.containValue(value)
 	})
 	r.current.Store(&secrets{masker: secret.NewMasker(values), checked: texts})
 }
@@ -84,7 +84,7 @@ func (r *Redactor) replace(name, text string, maskUnknown func(written string) s
 		switch {
 		case known != "":
 			mask = r.tag(known)
-		case current.checked.spellOut(written):
+		case current.checked.containValue(written):
 			return written
 		default:
 			mask = maskUnknown(written)

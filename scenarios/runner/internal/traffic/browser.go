@@ -71,7 +71,7 @@ func (s *browserSender) send(ctx context.Context, as identity, clock stopwatch) 
 		return response, notSent{errors.New("the browser has exited")}
 	}
 	if s.camera != nil && response.Body != "" && !errors.Is(ctx.Err(), context.Canceled) {
-		response.Screenshot, response.ScreenshotWithheld = s.camera.picture(tab.ctx, strings.ReplaceAll(response.Body, as.id, ""))
+		response.Screenshot, response.ScreenshotWithheld = s.camera.screenshot(tab.ctx, strings.ReplaceAll(response.Body, as.id, ""))
 	}
 	return response, err
 }

@@ -13,6 +13,9 @@ import (
 // maxScreenshots bounds the history's size for a page that looks new every time.
 const maxScreenshots = 40
 
+// screenshotLimit keeps a page whose script never yields from holding its tab.
+const screenshotLimit = 5 * time.Second
+
 // camera takes a screenshot of each page that looks new, unless it shows a secret, which no mask could cover.
 type camera struct {
 	redact func(string) string
@@ -33,12 +36,12 @@ const shownText = `(function read(root) {
 
 var digits = regexp.MustCompile(`\d+`)
 
-// picture is nil for a page that differs only in its numbers, such as a clock's, from one already pictured.
-func (c *camera) picture(tab context.Context, body string) (jpeg []byte, withheld bool) {
+// screenshot is nil for a page that differs only in its numbers, such as a clock's, from one that has one already.
+func (c *camera) screenshot(tab context.Context, body string) (jpeg []byte, withheld bool) {
 	if !c.isNew(digits.ReplaceAllString(body, "")) {
 		return nil, false
 	}
-	ctx, cancel := context.WithTimeout(tab, 5*time.Second)
+	ctx, cancel := context.WithTimeout(tab, screenshotLimit)
 	defer cancel()
 	// The page may change while it is pictured, so it is read before and after.
 	before, errBefore := chromedp.Run(ctx, chromedp.Evaluate[string](shownText))

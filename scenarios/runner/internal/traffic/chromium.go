@@ -69,7 +69,7 @@ func startChromium(setting string) (*chromium, error) {
 	}
 	c.open <- struct{}{}
 	c.ready <- c.openTab()
-	c.workers.Go(c.supply)
+	c.workers.Go(c.openTabsAhead)
 	return c, nil
 }
 
@@ -79,7 +79,7 @@ func (c *chromium) openTab() (t tab) {
 	return t
 }
 
-func (c *chromium) supply() {
+func (c *chromium) openTabsAhead() {
 	for {
 		select {
 		case c.open <- struct{}{}:

@@ -58,6 +58,7 @@ func newGRPCSender(ctx context.Context, spec scenarios.Traffic, env Environment)
 		return nil, err
 	}
 	s := &grpcSender{conn: conn, path: "/" + strings.TrimPrefix(spec.GRPC.Method, "/"), message: cmp.Or(string(spec.JSON), "{}"), headers: spec.Headers}
+	// Reflection takes several calls on a cold server, so a short timeout of the traffic is not enough for it.
 	ctx, cancel := context.WithTimeout(s.outgoing(ctx, identity{}), max(spec.Timeout, 10*time.Second))
 	defer cancel()
 	s.method, s.types, err = describeMethod(ctx, conn, *spec.GRPC)
