@@ -8,8 +8,10 @@ import (
 // Snapshot copies the history of a run that is still going, so that it can be kept, and read while the run goes on.
 func (h *History) Snapshot() *History {
 	snapshot := *h
-	snapshot.Requests, snapshot.Calls, snapshot.Archive = nil, nil, nil
+	snapshot.Requests, snapshot.Calls, snapshot.Archive, snapshot.Samples, snapshot.Stalls = nil, nil, nil, nil, nil
 	unshare(reflect.ValueOf(&snapshot).Elem())
+	// These only grow, and a night has hundreds of thousands.
+	snapshot.Samples, snapshot.Stalls = slices.Clip(h.Samples), slices.Clip(h.Stalls)
 	// A request or a call is only ever replaced whole, so what it points to can be shared.
 	snapshot.Requests, snapshot.Calls = slices.Clone(h.Requests), slices.Clone(h.Calls)
 	if h.Archive != nil {

@@ -34,7 +34,11 @@ type differ struct {
 func (d *differ) compare(path string, before, after reflect.Value) {
 	switch {
 	case after.Kind() == reflect.Slice && after.Len() >= before.Len():
-		for i := range after.Len() {
+		unchanged := 0
+		if before.Pointer() == after.Pointer() {
+			unchanged = before.Len() // Snapshots share the lists that only grow.
+		}
+		for i := unchanged; i < after.Len(); i++ {
 			if i >= before.Len() {
 				d.set(path+"/"+strconv.Itoa(i), after.Index(i))
 			} else if !equal(before.Index(i), after.Index(i)) {

@@ -28,10 +28,13 @@ type secrets struct {
 	masker  secret.Masker
 	checked checkedTexts
 	// recent holds texts by their hash, since most answers of a run are equal and hashing is far quicker than masking.
-	recent [64]atomic.Pointer[maskedText]
+	recent, recentHeaders recentTexts
 }
 
-type maskedText struct{ text, masked string }
+type recentTexts [64]atomic.Pointer[maskedText]
+
+// maskedText has a name if it is the value of a header.
+type maskedText struct{ name, text, masked string }
 
 // New returns a redactor that knows no secret yet.
 func New() *Redactor {
@@ -52,20 +55,23 @@ func (r *Redactor) Set(values, checked []string) {
 
 // Text masks the run's secrets, and those that show by their name or shape.
 func (r *Redactor) Text(text string) string {
-	current := r.current.Load()
-	slot := &current.recent[maphash.String(r.seed, text)%uint64(len(current.recent))]
-	if last := slot.Load(); last != nil && last.text == text {
+	return r.remember(&r.current.Load().recent, "", text, r.tag)
+}
+
+func (r *Redactor) remember(recent *recentTexts, name, text string, maskUnknown func(written string) string) string {
+	slot := &recent[maphash.String(r.seed, text)%uint64(len(recent))]
+	if last := slot.Load(); last != nil && last.name == name && last.text == text {
 		return last.masked
 	}
-	masked := r.replace("", text, r.tag)
-	slot.Store(&maskedText{text, masked})
+	masked := r.replace(name, text, maskUnknown)
+	slot.Store(&maskedText{name, text, masked})
 	return masked
 }
 
 // Header masks the value of a header. What the run does not know gets the bare mask, so that calls which differ only
 // in a signature or a cookie share one record.
 func (r *Redactor) Header(name, value string) string {
-	return r.replace(name, value, func(string) string { return secret.Mask })
+	return r.remember(&r.current.Load().recentHeaders, name, value, func(string) string { return secret.Mask })
 }
 
 // Known masks only the run's secrets. It is for the texts by which a check finds its own records.

@@ -20,6 +20,8 @@ type httpSender struct {
 	events int
 	// cookies is nil outside of a journey.
 	cookies http.CookieJar
+	// template, if set, stands for all its requests.
+	template *template
 }
 
 // describeRequest returns a sender that still lacks its pool.
@@ -48,6 +50,15 @@ func newHTTPSender(spec scenarios.HTTP, stream *scenarios.Stream, env Environmen
 		return nil, err
 	}
 	s.pool, err = newConnPool(place, env.Trust)
+	return s, err
+}
+
+// newTrafficSender is for a request that is sent many times.
+func newTrafficSender(spec scenarios.Traffic, env Environment) (*httpSender, error) {
+	s, err := newHTTPSender(spec.HTTP, spec.Stream, env)
+	if err == nil {
+		s.template = s.newTemplate(identityOf(env.Recorder, 1), identityOf(env.Recorder, 2))
+	}
 	return s, err
 }
 
@@ -101,23 +112,16 @@ func cookieURL(request *http.Request) *url.URL {
 }
 
 func (s *httpSender) send(ctx context.Context, as identity, clock stopwatch) (history.Response, error) {
-	request, err := s.request(ctx, as)
-	if err != nil {
-		return history.Response{}, notSent{err}
-	}
 	conn, err := s.pool.get(ctx, clock)
 	if err != nil {
 		return history.Response{}, err
 	}
-	answer, err := conn.RoundTrip(request)
+	answer, err := s.roundTrip(ctx, conn, as)
 	if err != nil {
 		_ = conn.Close()
 		return history.Response{}, err
 	}
 	response := history.Response{Status: answer.StatusCode, Header: answer.Header}
-	if s.cookies != nil {
-		s.cookies.SetCookies(cookieURL(request), answer.Cookies())
-	}
 	if s.events > 0 && answer.StatusCode < http.StatusMultipleChoices {
 		defer conn.Close()
 		response.Body, err = readEvents(answer, s.events)
@@ -135,6 +139,21 @@ func (s *httpSender) send(ctx context.Context, as identity, clock stopwatch) (hi
 		return response, fmt.Errorf("reading the body: %w", err)
 	}
 	return response, nil
+}
+
+func (s *httpSender) roundTrip(ctx context.Context, conn conn, as identity) (*http.Response, error) {
+	if plain, ok := conn.(templateConn); ok && s.template != nil {
+		return plain.sendTemplate(ctx, s.template, as)
+	}
+	request, err := s.request(ctx, as)
+	if err != nil {
+		return nil, notSent{err}
+	}
+	answer, err := conn.RoundTrip(request)
+	if err == nil && s.cookies != nil {
+		s.cookies.SetCookies(cookieURL(request), answer.Cookies())
+	}
+	return answer, err
 }
 
 func (s *httpSender) close() { s.pool.close() }

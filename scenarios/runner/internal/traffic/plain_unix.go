@@ -40,9 +40,22 @@ func (p *connPool) dialPlain(ctx context.Context) (conn, error) {
 }
 
 func (c *plainConn) RoundTrip(request *http.Request) (*http.Response, error) {
-	c.unwatch = context.AfterFunc(request.Context(), func() { _ = c.SetDeadline(time.Unix(1, 0)) })
-	// A server may answer and close before it has read the whole request.
-	unsent := cmp.Or(request.Write(c.writer), c.writer.Flush())
+	c.watch(request.Context())
+	return c.readResponse(request, cmp.Or(request.Write(c.writer), c.writer.Flush()))
+}
+
+func (c *plainConn) sendTemplate(ctx context.Context, t *template, as identity) (*http.Response, error) {
+	c.watch(ctx)
+	t.write(c.writer, as)
+	return c.readResponse(t.request, c.writer.Flush())
+}
+
+func (c *plainConn) watch(ctx context.Context) {
+	c.unwatch = context.AfterFunc(ctx, func() { _ = c.SetDeadline(time.Unix(1, 0)) })
+}
+
+// readResponse is tried even if the request is unsent, since a server may answer and close before it has read it all.
+func (c *plainConn) readResponse(request *http.Request, unsent error) (*http.Response, error) {
 	for c.limit.N = maxHeader; ; {
 		response, err := http.ReadResponse(c.reader, request)
 		switch {

@@ -38,6 +38,10 @@ type identity struct {
 	id, traceparent string
 }
 
+func identityOf(recorder *record.Recorder, request int) identity {
+	return identity{id: recorder.RequestID(request), traceparent: recorder.Traceparent(request)}
+}
+
 func (i identity) fill(text string) string {
 	return strings.ReplaceAll(text, history.RequestIDText, i.id)
 }
@@ -122,7 +126,7 @@ func New(ctx context.Context, spec scenarios.Traffic, position int, env Environm
 		s.sender = commandSender{spec: spec, target: env.Direct(env.Target)}
 	default:
 		d.Kind, d.Request = history.HTTPTraffic, spec.Request.String()
-		s.sender, err = newHTTPSender(spec.HTTP, spec.Stream, env)
+		s.sender, err = newTrafficSender(spec, env)
 	}
 	if err != nil {
 		return nil, err
@@ -217,8 +221,7 @@ func (s *Source) send(run context.Context, request history.Request, send sendFun
 	if inFlight > maxInFlight {
 		err = notSent{fmt.Errorf("%d requests were already in flight; lower the rate or the timeout", maxInFlight)}
 	} else {
-		as := identity{id: s.recorder.RequestID(request.ID), traceparent: s.recorder.Traceparent(request.ID)}
-		response, err = send(ctx, as, stopwatch{s.recorder, &request})
+		response, err = send(ctx, identityOf(s.recorder, request.ID), stopwatch{s.recorder, &request})
 	}
 	if err != nil && run.Err() != nil {
 		request.End = 0
