@@ -39,7 +39,7 @@ func (ev *evaluation) unlessContactLost(check traits, f finding) finding {
 	}
 	for _, gap := range ev.Gaps {
 		if f.verdict != Inconclusive && !gap.Expected && ev.Close(gap.Span).Overlaps(watched) {
-			return inconclusive("Contact with replica %s of %s was lost, so calls or faults may have been missed. Otherwise: %s", gap.Replica, gap.Proxy, f.message)
+			return inconclusive("Calls through %s, or its faults, may have been missed. Otherwise: %s", proxyOf(gap), f.message)
 		}
 	}
 	return f

@@ -42,6 +42,8 @@ func TestFindingsAboutTheRun(t *testing.T) {
 			"action", Inconclusive, Pass, "exit status 1"},
 		"a replica was lost": {func(s *story) { s.Gaps = []history.Gap{{Proxy: "db", Replica: "a", Span: s.span(0, time.Second)}} },
 			"proxy_contact", Inconclusive, Inconclusive, "replica a"},
+		"calls went round a local proxy": {func(s *story) { s.Gaps = []history.Gap{{Proxy: "db", Span: s.span(0, time.Second)}} },
+			"proxy_contact", Inconclusive, Inconclusive, "Calls through db may"},
 		"a request was not sent": {func(s *story) { s.Requests[30].Outcome = history.NotSent }, "load", Inconclusive, Pass, "1 of 40"},
 		"something was not undone": {func(s *story) { s.Leftovers = []string{"iptables -D"} },
 			"cleanup", Inconclusive, Pass, "iptables"},

@@ -114,11 +114,19 @@ func failedActions(run *facts.Run) (results []Result) {
 	return results
 }
 
+// proxyOf names the replica too, which only a remote proxy has.
+func proxyOf(gap history.Gap) string {
+	if gap.Replica == "" {
+		return gap.Proxy
+	}
+	return "replica " + gap.Replica + " of " + gap.Proxy
+}
+
 func gaps(run *facts.Run) (results []Result) {
 	for _, gap := range run.Gaps {
 		if !gap.Expected {
 			lost := run.Close(gap.Span).Length()
-			f := inconclusive("Calls through replica %s of %s may have been missed for %s: %s", gap.Replica, gap.Proxy, format.Duration(lost), gap.Reason)
+			f := inconclusive("Calls through %s may have been missed for %s: %s", proxyOf(gap), format.Duration(lost), gap.Reason)
 			result := runFinding("proxy_contact", gap.Proxy, phaseAt(run, gap.Start), f)
 			result.Measured["gap_ms"] = float64(lost.Milliseconds())
 			results = append(results, result)
