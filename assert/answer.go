@@ -64,7 +64,8 @@ type matcher struct {
 func (a *Answer) matcher() (*matcher, error) {
 	m := &matcher{Answer: a, memo: map[*history.Response]fit{}}
 	var valid bool
-	if m.json, valid = jsonvalue.Parse(string(a.JSON)); !valid && len(a.JSON) > 0 {
+	m.json, valid = jsonvalue.Parse(string(a.JSON))
+	if !valid && len(a.JSON) > 0 {
 		return nil, errors.New("json is not valid JSON")
 	}
 	var err, errMissing error

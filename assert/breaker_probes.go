@@ -30,7 +30,7 @@ func (c *BreakerProbes) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
 	var objection finding
 	var cited *facts.Call
 	var cooldowns []time.Duration
-	trials, most, pressed := 0, 0, false
+	halfOpen, most, pressed := 0, 0, false
 	for _, period := range periods {
 		if period.Probe == nil || !ev.window.Has(period.HalfOpen.From) {
 			continue
@@ -41,7 +41,7 @@ func (c *BreakerProbes) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
 		if f.verdict == Inconclusive && period.Probe.To > ev.conditionsEnd-facts.ClockSlack {
 			continue
 		}
-		trials, most, pressed = trials+1, max(most, probing.Together), pressed || probing.Pressed
+		halfOpen, most, pressed = halfOpen+1, max(most, probing.Together), pressed || probing.Pressed
 		if period.Dated {
 			cooldowns = append(cooldowns, period.HalfOpen.From-period.Opened)
 		}
@@ -52,13 +52,13 @@ func (c *BreakerProbes) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
 	switch {
 	case len(periods) == 0:
 		return untested("No breaker on %s was seen to open, so it made no probes. Check breaker_opens first.", c.Proxy)
-	case trials == 0:
+	case halfOpen == 0:
 		return untested("Calls to %s stopped, and no probe came in this phase. Lengthen the phase beyond the cooldown.", c.Proxy)
 	}
 	ev.citeCall(cited)
-	ev.count("trials", trials)
+	ev.count("trials", halfOpen)
 	ev.count("peak_probes", most)
-	seen := fmt.Sprintf("Half-open %s, the breaker on %s let at most %s through at once", format.Count(trials, "time"), c.Proxy, format.Count(most, "call"))
+	seen := fmt.Sprintf("Half-open %s, the breaker on %s let at most %s through at once", format.Count(halfOpen, "time"), c.Proxy, format.Count(most, "call"))
 	if sample := facts.Sorted(cooldowns); len(sample) > 0 {
 		ev.measureTime("cooldown", sample.Min())
 		seen += ", after being open for " + format.Range(sample.Min(), sample.Max())

@@ -38,7 +38,7 @@ func (c *BulkheadHolds) judgeReplica(ev *evaluation, d *facts.Dependency) findin
 		ev.citeSpan(facts.Span{From: busiest.at, To: busiest.at + facts.ReactionTime})
 	}
 	if busiest.peak > c.MaxConcurrent {
-		return cmp.Or(ev.otherTraffic(d, chosen), c.exceeded(ev, busiest))
+		return cmp.Or(ev.otherTraffic(d, chosen), unlessWorkersUnclear(d, ev.window.To, c.exceeded(ev, busiest)))
 	}
 	b := d.Breaker(chosen)
 	if objection := tooFewCallers(b); objection.decided() {

@@ -96,10 +96,18 @@ func orEachWorker(judge breakerJudge) breakerJudge {
 			all.add(ev.workerName(worker.Worker), own, judge(own, worker))
 		}
 		if all.judged == 0 {
-			return whole
+			return unlessWorkersUnclear(b.Dependency, facts.Never, whole)
 		}
 		return all.report(ev)
 	}
+}
+
+// unlessWorkersUnclear takes back a failure of the service as a whole, if each of its workers may be in the right.
+func unlessWorkersUnclear(d *facts.Dependency, until history.Time, f finding) finding {
+	if f.verdict != Fail || !d.WorkersUnclear(until) {
+		return f
+	}
+	return inconclusive("%s. But the service has several workers, and chaos could not find which of them made some of the calls. Run it again on a less busy machine, or with one worker.", f.observation())
 }
 
 func (ev *evaluation) workerName(id int32) string {

@@ -73,7 +73,8 @@ func TestVerdictsNeverContradictTheDesign(t *testing.T) {
 		results := Judge(&simulate(d, w, random).History, expectations(all)).Results
 		for i, c := range all {
 			result := results[i]
-			if seen[fmt.Sprint(c.name, result.Verdict)]++; c.holds && result.Verdict == Fail || c.broke && result.Verdict == Pass {
+			seen[fmt.Sprint(c.name, result.Verdict)]++
+			if c.holds && result.Verdict == Fail || c.broke && result.Verdict == Pass {
 				t.Errorf("seed %d, %s: wrong %s on %+v under %+v: %s", seed, c.name, result.Verdict, d, w, result.Message)
 			}
 		}

@@ -95,13 +95,15 @@ func (s *simulation) attempt(v visit, n int) {
 		v.answer(age+ms/4, 503, "refused")
 		return
 	}
-	if s.inFlight++; probe {
+	s.inFlight++
+	if probe {
 		s.probing++
 	}
 	took, ok := s.call(v, age)
 	generation := s.generation
 	s.after(took, func() {
-		if s.inFlight--; generation == s.generation {
+		s.inFlight--
+		if generation == s.generation {
 			s.tellBreaker(ok)
 		}
 		switch age := s.now - v.record().Due; {
@@ -150,7 +152,8 @@ func (s *simulation) call(v visit, age time.Duration) (took time.Duration, ok bo
 func (s *simulation) noticed() time.Duration { return time.Duration(s.random.Int64N(int64(3 * ms))) }
 
 func (s *simulation) tellBreaker(ok bool) {
-	if s.failures++; ok {
+	s.failures++
+	if ok {
 		s.failures = 0
 	}
 	switch {

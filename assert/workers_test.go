@@ -41,3 +41,16 @@ func TestEachWorkerHasItsOwnLimit(t *testing.T) {
 	withTwoWorkers("hang", limit(3), limit(3)).want(t, check, Pass, "in each of 2 workers, 6 in all")
 	withTwoWorkers("hang", limit(2), limit(4)).want(t, check, Fail, "Process 102 of shop: 4 calls")
 }
+
+func TestWorkersThatCannotBeToldApartAreNotJudgedAsOne(t *testing.T) {
+	probing, limited := probesAt(failsSlowly, 26, 48), firstThen(3, waitsForever, answersAtOnce)
+	for check, s := range map[Check]*story{
+		&BreakerProbes{Calls: toDB, Max: 1}:           withTwoWorkers("error", probing, probing),
+		&BulkheadHolds{Calls: toDB, MaxConcurrent: 3}: withTwoWorkers("hang", limited, limited),
+	} {
+		for i := 0; i < len(s.Calls); i += 5 {
+			s.Calls[i].Worker = 0
+		}
+		s.want(t, check, Inconclusive, "several workers")
+	}
+}

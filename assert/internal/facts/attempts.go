@@ -110,7 +110,7 @@ type member struct {
 }
 
 func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd Time) {
-	ownerOf, habits := a.Owners(Span{window.From, conditionsEnd}), a.routeHabits()
+	ownerOf, usages := a.Owners(Span{window.From, conditionsEnd}), a.routeUsages()
 	troubled, preliminaries := map[*Route]bool{}, false
 	for call := range a.CausedBy(Since(window.From), chosen) {
 		troubled[call.Route] = troubled[call.Route] || call.Troubled
@@ -118,12 +118,12 @@ func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd 
 	}
 	var members []member
 	for call := range a.CausedBy(Since(window.From), chosen) {
-		owner, habit := ownerOf(call), habits[call.Route]
+		owner, usage := ownerOf(call), usages[call.Route]
 		switch {
 		case call.upkeep() && call.Succeeded:
 		case !troubled[call.Route] && !preliminaries:
 			// What never failed was not retried, however often a request asks for it.
-		case owner == nil || habit.repeats:
+		case owner == nil || usage.repeats:
 			if call.From < conditionsEnd {
 				a.Unattributed = append(a.Unattributed, call.From)
 			}
@@ -133,7 +133,7 @@ func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd 
 		case chosen.Has(owner) && window.Has(owner.Due):
 			key := seriesKey{request: int(owner.Index), route: call.Route.index}
 			// A retry may differ in a timestamp or a nonce, so calls are told apart by content only where they must be.
-			if habit.calls > 1 {
+			if usage.calls > 1 {
 				key.content = call.Content
 			}
 			members = append(members, member{key, call})

@@ -54,21 +54,21 @@ func (d *Dependency) Pooled() bool {
 	return usual.Calling < MinCallers || usual.Calling*2 <= usual.Requests
 }
 
-// routeHabit is how a healthy request uses a route.
-type routeHabit struct {
+// routeUsage is how a healthy request uses a route.
+type routeUsage struct {
 	// calls is the most that one makes on it, at least 1. repeats means that it makes the very same call twice.
 	calls   int
 	repeats bool
 }
 
-// routeHabits reads the baseline, and has an entry for every route.
-func (d *Dependency) routeHabits() map[*Route]routeHabit {
+// routeUsages reads the baseline, and has an entry for every route.
+func (d *Dependency) routeUsages() map[*Route]routeUsage {
 	type visit struct {
 		request *Request
 		route   *Route
 		content uint64
 	}
-	habits, totals := map[*Route]routeHabit{}, map[*Route]int{}
+	usages, totals := map[*Route]routeUsage{}, map[*Route]int{}
 	own, seen := map[visit]int{}, map[visit]bool{}
 	for call := range d.MadeFor(d.Baseline, d.Callers) {
 		if !call.Attempt() {
@@ -78,16 +78,16 @@ func (d *Dependency) routeHabits() map[*Route]routeHabit {
 		if call.Attribution.Certain() && len(seen) < MaxMemo {
 			onRoute, same := visit{call.Request, call.Route, 0}, visit{call.Request, call.Route, call.Content}
 			own[onRoute]++
-			habit := habits[call.Route]
-			habits[call.Route] = routeHabit{max(habit.calls, own[onRoute]), habit.repeats || seen[same]}
+			usage := usages[call.Route]
+			usages[call.Route] = routeUsage{max(usage.calls, own[onRoute]), usage.repeats || seen[same]}
 			seen[same] = seen[same] || call.Succeeded
 		}
 	}
 	calling := d.Usage(d.Baseline, d.Callers).Calling
 	for _, route := range d.routes {
-		habit := habits[route]
-		habit.calls = max(habit.calls, Usage{Calling: calling, Calls: totals[route]}.FanOut())
-		habits[route] = habit
+		usage := usages[route]
+		usage.calls = max(usage.calls, Usage{Calling: calling, Calls: totals[route]}.FanOut())
+		usages[route] = usage
 	}
-	return habits
+	return usages
 }

@@ -6,9 +6,9 @@ import (
 	"sort"
 )
 
-// Workers divides the calls by the process that made them, in the order of their IDs. It returns none unless several
-// lasting processes made nearly all calls up to the given time.
-func (d *Dependency) Workers(until Time) []*Dependency {
+// lastingWorkers counts the calls of each process up to the given time, and those whose process is unknown. It
+// returns none unless there are several that last. A process for each call, as under CGI, keeps no breaker or limit.
+func (d *Dependency) lastingWorkers(until Time) (counts map[int32]int, unknownShare float64) {
 	counts, all := map[int32]int{}, 0
 	for call := range d.CausedBy(Span{d.Baseline.From, until}, d.Callers) {
 		counts[call.Worker]++
@@ -16,8 +16,26 @@ func (d *Dependency) Workers(until Time) []*Dependency {
 	}
 	unknown := counts[0]
 	delete(counts, 0)
-	// A process for each call, as under CGI, keeps no breaker or limit of its own. A few lookups of a worker may fail.
-	if len(counts) < 2 || all < MinCallers*len(counts) || unknown*20 > all {
+	if len(counts) < 2 || all < MinCallers*len(counts) {
+		return nil, 0
+	}
+	return counts, Ratio(unknown, all)
+}
+
+// mostUnknown is the share of calls that may lack a worker, since the runner gives up a search that takes too long.
+const mostUnknown = 0.05
+
+// WorkersUnclear reports whether several processes made the calls, and too many calls cannot be put down to one.
+func (d *Dependency) WorkersUnclear(until Time) bool {
+	_, unknown := d.lastingWorkers(until)
+	return unknown > mostUnknown
+}
+
+// Workers divides the calls by the process that made them, in the order of their IDs. It returns none unless several
+// lasting processes made nearly all calls up to the given time.
+func (d *Dependency) Workers(until Time) []*Dependency {
+	counts, unknown := d.lastingWorkers(until)
+	if unknown > mostUnknown {
 		return nil
 	}
 	var workers []*Dependency

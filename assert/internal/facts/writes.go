@@ -110,7 +110,7 @@ func (w *Writes) findRepeats(fresh *Dependency, window Span, chosen TrafficSet) 
 type repeatFinder struct {
 	*Dependency
 	ownerOf func(*Call) *Request
-	habits  map[*Route]routeHabit
+	usages  map[*Route]routeUsage
 	// distinct has the routes whose healthy writes all differ, so that the same content is the same write.
 	distinct map[*Route]bool
 	// cached means that not every request writes, so that counting cannot reveal a repeat with other content.
@@ -123,7 +123,7 @@ type repeatFinder struct {
 
 func newRepeatFinder(fresh *Dependency, window Span) *repeatFinder {
 	f := &repeatFinder{
-		Dependency: fresh, ownerOf: fresh.Owners(window), habits: fresh.routeHabits(), distinct: map[*Route]bool{},
+		Dependency: fresh, ownerOf: fresh.Owners(window), usages: fresh.routeUsages(), distinct: map[*Route]bool{},
 		cached:    !fresh.Usage(fresh.Baseline, fresh.Callers).AlwaysCalls() && len(fresh.Requests) > 0,
 		byRequest: map[*Request][]*Call{}, inDoubt: map[uint64]*Call{},
 	}
@@ -188,10 +188,10 @@ func (f *repeatFinder) amongOwn(request *Request, call *Call) *Call {
 			inDoubt = earlier
 		}
 	}
-	switch habit := f.habits[call.Route]; {
-	case sameContent != nil && (!habit.repeats || onRoute >= habit.calls):
+	switch usage := f.usages[call.Route]; {
+	case sameContent != nil && (!usage.repeats || onRoute >= usage.calls):
 		return sameContent
-	case onRoute >= habit.calls:
+	case onRoute >= usage.calls:
 		return inDoubt
 	}
 	return nil

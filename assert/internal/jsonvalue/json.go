@@ -53,7 +53,8 @@ func includesItems(list, want []any) bool {
 			if tried[i] || !includes(item, want[w]) {
 				continue
 			}
-			if tried[i] = true; takenBy[i] < 0 || place(takenBy[i], tried) {
+			tried[i] = true
+			if takenBy[i] < 0 || place(takenBy[i], tried) {
 				takenBy[i] = w
 				return true
 			}
