@@ -95,7 +95,7 @@ func (c *liveCall) pickedBy(f *activeFault) (seed uint64, picked bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	chosen, isNew := c.choiceOf(f)
-	if isNew && c.inScope() && f.Scope.Matches(&c.Call) && f.Match.Matches(&c.Call) && f.fits(c.Statement) {
+	if isNew && c.inScope() && f.Scope.Covers(&c.Call) && f.Match.Matches(&c.Call) && f.fits(c.Statement) {
 		chosen.seed, chosen.picked = f.draw()
 	}
 	return chosen.seed, chosen.picked

@@ -7,6 +7,17 @@ import (
 	"github.com/chaos/chaos/faultproxy/internal/wire"
 )
 
+// Covers reports whether a call is within m as a scope. That is so if m matches it, and also for the rest of an SQL
+// transaction once its query has matched, since without the COMMIT nobody could tell what took effect.
+func (m *Match) Covers(call *Call) bool {
+	if m.Matches(call) {
+		return true
+	}
+	s := call.Statement
+	return m.Query != "" && s != nil && s.request != nil && matchesSQL(m.Query, s.request.Earlier...) &&
+		(m.Transaction == "" || matchesSQL(m.Transaction, s.request.Earlier...))
+}
+
 // matchesStatement compares the patterns with what was sent, and with its shape, which is what reports show.
 func (m *Match) matchesStatement(s *Statement) bool {
 	if m.Query+m.Transaction+m.Command+m.Key == "" {

@@ -42,7 +42,7 @@ func (c *conversation) Begin(request *wire.Request) wire.Call {
 	c.open[x] = struct{}{}
 	c.mu.Unlock()
 	s.countExchanges(1)
-	if s.proxy.config.Scope.Matches(&x.call.Call) {
+	if s.proxy.config.Scope.Covers(&x.call.Call) {
 		s.proxy.calls.begin(&x.call)
 	}
 	return x

@@ -28,7 +28,7 @@ type feed struct {
 }
 
 func (f *feed) publish(call *faultproxy.Call) {
-	if call.Unseen == "" && !f.scope.Matches(call) {
+	if call.Unseen == "" && !f.scope.Covers(call) {
 		return
 	}
 	f.mu.Lock()

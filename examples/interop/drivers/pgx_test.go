@@ -79,7 +79,7 @@ func (s postgres) testPipeline(t *testing.T, options string) {
 
 func (s postgres) testLostCommit(t *testing.T, options string) {
 	conn, proxy := s.through(t, options, faultproxy.Fault{
-		Drop: faultproxy.Reset, At: faultproxy.AtResponse, Match: &faultproxy.Match{Query: "commit", Transaction: "insert into orders*"},
+		Drop: faultproxy.Reset, At: faultproxy.AtResponse, Match: &faultproxy.Match{Query: "commit", Transaction: "insert into orders (note) values (?)"},
 	})
 	run(t, conn, "BEGIN", contested, "COMMIT", "BEGIN")
 	_, err := conn.Exec(patient(t), insert, private)
@@ -184,6 +184,11 @@ func (s postgres) testScope(t *testing.T) {
 	}
 	if calls := proxy.Calls(); len(calls) != 1 || calls[0].Statement.Command != "UPDATE" {
 		t.Errorf("got %+v, want only the call in scope", calls)
+	}
+	must(t, proxy.SetFaults())
+	run(t, conn, "BEGIN", "DELETE FROM orders", "COMMIT", "BEGIN", contested, "COMMIT", "DELETE FROM orders")
+	if calls := proxy.Calls(); len(calls) != 3 || calls[2].Statement.Command != "COMMIT" {
+		t.Errorf("got %+v, want the COMMIT of the transaction in scope too", calls)
 	}
 }
 

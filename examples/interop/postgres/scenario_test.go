@@ -32,6 +32,7 @@ func TestScenarios(t *testing.T) {
 		t.Parallel()
 		e2e.Run(t, e2e.Case{File: "scenario.yaml"})
 	})
+	t.Run("a remote proxy", func(t *testing.T) { testRemote(t, addr) })
 	t.Run("hangs in an outage", func(t *testing.T) {
 		t.Parallel()
 		runOn(t, addr, e2e.Case{File: "scenario.yaml", Vars: vars{"timeout": "1h"}, Want: verdicts{

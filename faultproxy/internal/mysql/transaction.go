@@ -66,7 +66,7 @@ func (t *transaction) follow(request *wire.Request, open bool) {
 		return
 	}
 	t.open = open
-	for _, text := range request.Texts {
+	for _, text := range append(slices.Clip(request.Texts), request.Shape) {
 		if open && t.size < mostEarlier {
 			t.earlier, t.size = append(t.earlier, text), t.size+len(text)
 		}

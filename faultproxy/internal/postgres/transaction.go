@@ -69,6 +69,9 @@ func (t *transaction) remember(s *sqltext.Statement) {
 		if s.Commented != "" {
 			t.earlier = append(t.earlier, s.Commented)
 		}
+		if s.Shape != s.Text {
+			t.earlier = append(t.earlier, s.Shape)
+		}
 		t.earlierBytes += len(s.Text) + len(s.Commented)
 	case len(t.earlier) < maxEarlier && !slices.Contains(t.earlier, s.Shape):
 		t.earlier = append(t.earlier, s.Shape)
