@@ -83,7 +83,7 @@ func shorten(body string, difference *Fallback) string {
 	case difference.JSON != nil:
 		return "with " + string(difference.JSON)
 	case difference.Contains != "":
-		return "with “" + difference.Contains + "”"
+		return "with “" + cutMark(difference.Contains, body) + "”"
 	case difference.NotContains != "":
 		return "without “" + difference.NotContains + "”"
 	}
@@ -91,6 +91,14 @@ func shorten(body string, difference *Fallback) string {
 		return string(runes[:shortBody-1]) + "…"
 	}
 	return body
+}
+
+// cutMark adds an ellipsis to a phrase whose sentence goes on in the body.
+func cutMark(phrase, body string) string {
+	if _, rest, _ := strings.Cut(body, phrase); strings.HasPrefix(rest, " ") || strings.HasPrefix(rest, ",") {
+		return phrase + "…"
+	}
+	return phrase
 }
 
 // onlyIn finds a part that all of these bodies have, and none of the others.

@@ -27,6 +27,8 @@ type Reaction struct {
 	Body   string   `json:"body,omitempty"`
 	Error  string   `json:"error,omitempty"`
 	Wait   Duration `json:"wait_ms"`
+	// ExitCode stands for Status where the traffic is a command.
+	ExitCode string `json:"exit_code,omitempty"`
 	// Longest is the longest wait of a request that had the target to itself. Unanswered means that one never ended.
 	Longest    Duration `json:"longest_wait_ms,omitempty"`
 	Unanswered bool     `json:"unanswered,omitempty"`
@@ -201,6 +203,9 @@ func (e *excerpt) describeAnswers(r *Reaction) {
 		r.Unanswered = r.Unanswered || request.Outcome == facts.Pending || request.Outcome == facts.TimedOut
 	}
 	r.Status, r.Error, r.Wait = shown.Response.Status, shown.Response.Error, Duration(shown.Life().Length())
+	if shown.Traffic.Kind == history.CommandTraffic {
+		r.ExitCode = shown.Response.Header.Get("Exit-Code")
+	}
 	if shown.Outcome == facts.Pending {
 		r.Error = "no whole answer within " + format.Duration(r.Wait.D())
 	}

@@ -55,10 +55,17 @@ func mostAttempts(all []facts.Series) int {
 
 func (e *excerpt) countAttempts(r *Reaction) {
 	all := e.series()
+	for _, series := range all {
+		r.Replays = max(r.Replays, series.Replays())
+	}
+	// A client library replays a call that was cut on a reused connection, and on a busy machine so late that it looks
+	// like a retry. A request that had only new connections leaves no doubt.
+	if certain := slices.DeleteFunc(slices.Clone(all), e.mayHaveReplays); len(certain) > 0 {
+		all = certain
+	}
 	r.Attempts = mostAttempts(all)
 	var pauses []time.Duration
 	for _, series := range all {
-		r.Replays = max(r.Replays, series.Replays())
 		for pause := range e.Pauses(series) {
 			pauses = append(pauses, pause.Length())
 		}
@@ -66,6 +73,10 @@ func (e *excerpt) countAttempts(r *Reaction) {
 	if r.Attempts > 1 {
 		r.Pause = Duration(facts.Sorted(pauses).Min())
 	}
+}
+
+func (e *excerpt) mayHaveReplays(series facts.Series) bool {
+	return slices.ContainsFunc(series.Calls, func(c *facts.Call) bool { return c.Ending == facts.Cut && e.original(c).Reused })
 }
 
 // retries reads a step in which every call failed. It is nil if no request's calls could be counted.

@@ -44,7 +44,14 @@ func (d Dependency) Rows(u Use) []Row {
 	for _, f := range u.Failovers {
 		add("On "+f.Reaction.Fault.Title()+" from "+f.Down, f.text())
 	}
+	quoted := map[string]Reaction{}
 	for _, r := range u.Reactions {
+		const worthQuotingOnce = 32
+		if first, known := quoted[r.Body]; known && first.Status == r.Status && len(r.Body) > worthQuotingOnce {
+			r.Body = "as on " + first.title()
+		} else if !known && r.Changed && r.Error == "" {
+			quoted[r.Body] = r
+		}
 		add("On "+r.title(), strings.Join(d.describe(u, r), "; "))
 	}
 	if u.Healthy.Writes {
@@ -155,15 +162,19 @@ func (u Use) attempts(tcp bool) string {
 	for _, pause := range r.Pauses {
 		pauses = append(pauses, pause.String())
 	}
-	refusal, _ := u.Reaction(Refused)
-	brief, _ := u.Reaction(BriefRefusal)
+	var retried []Reaction
+	for _, other := range u.Reactions {
+		if other.Fault.TakesAway() && other.Attempts > 1 || other.Fault == BriefRefusal && other.Requests > 0 && !other.Changed {
+			retried = append(retried, other)
+		}
+	}
 	switch {
 	case r.Background && u.Healthy.Background && len(pauses) > 0:
 		return r.Count() + ", pausing " + format.List(pauses)
 	case r.Background && u.Healthy.Background:
 		return "a failed call is made again later"
-	case len(pauses) == 0 && (brief.Requests > 0 && !brief.Changed || refusal.Attempts > 1):
-		return r.Count() + " for a call that fails; a refused connection is tried again"
+	case len(pauses) == 0 && len(retried) > 0:
+		return fmt.Sprintf("%s on %s; it tries again on %s", r.Count(), u.Outage().Fault.Title(), titles(retried))
 	case r.Background:
 		return r.Count() + "; they go on after the request is answered"
 	case len(pauses) == 0:
@@ -278,13 +289,17 @@ func (r Reaction) title() string {
 
 // Outcome tells what the user got.
 func (r Reaction) Outcome() string {
-	text := strings.TrimSpace(fmt.Sprintf("%d %s", r.Status, r.Body))
+	status := fmt.Sprint(r.Status)
+	if r.ExitCode != "" {
+		status = "exit status " + r.ExitCode
+	}
+	text := strings.TrimSpace(status + " " + r.Body)
 	if r.Error != "" {
 		text = r.Error
 	} else if !r.Changed {
-		text = fmt.Sprintf("%d, much as when healthy", r.Status)
+		text = status + ", much as when healthy"
 	}
-	if wait := r.Wait.String(); !strings.HasSuffix(r.Error, " "+wait) { // The traffic's timeout names it already.
+	if wait := r.Wait.String(); !strings.HasPrefix(r.Error, "no whole answer") { // That names the time already.
 		text += ", after " + wait
 	}
 	if r.Failed > 0 && r.Failed < r.Requests {

@@ -142,6 +142,8 @@ func (s *subject) learn(h *history.History, idle idleCalls) bool {
 		// Work that is begun as a request is answered races with that answer, and loses now and then.
 		races := caused && len(use.late) > 2 && len(use.awaited)*10 < min(len(all), s.Healthy.Requests)*9 && !s.opaque()
 		switch {
+		case caused && all[0].Role() == history.Read && len(all)*2 < s.Healthy.Requests:
+			awaited = append(awaited, all...) // A cache that refreshes its pages in the background.
 		case races:
 			work = append(work, all...)
 		case len(use.awaited) > len(use.late) && (caused || !anyway || len(use.awaited) >= facts.MinCallers),
@@ -274,7 +276,7 @@ func (s *subject) learnOperations(e *excerpt, calls []*facts.Call) {
 		case !own || slices.Contains([]history.Role{history.Opaque, history.Login, history.Housekeeping}, operation.Role):
 			continue
 		case call.Statement != nil:
-			operation.Command, operation.Shape = call.Statement.Command, call.Statement.Shape
+			operation.Command, operation.Shape, operation.Key = call.Statement.Command, call.Statement.Shape, call.Statement.Key
 		case call.GRPC:
 			operation.Method, operation.Path = call.Method, call.Path
 		default:

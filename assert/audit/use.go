@@ -61,12 +61,13 @@ type Healthy struct {
 	Polled bool `json:"polled,omitempty"`
 }
 
-// Operation is one kind of call. Method and Path are set for HTTP, and Command and Shape for a database. In Path, * stands for an id.
+// Operation is one kind of call. Method and Path are set for HTTP, and Command, Shape and Key for a database. In Path, * stands for an id.
 type Operation struct {
 	Method  string       `json:"method,omitempty"`
 	Path    string       `json:"path,omitempty"`
 	Command string       `json:"command,omitempty"`
 	Shape   string       `json:"shape,omitempty"`
+	Key     string       `json:"key,omitempty"`
 	Role    history.Role `json:"role"`
 }
 

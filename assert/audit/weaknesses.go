@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -155,9 +156,16 @@ func hardDependency(d Dependency, u Use) sighting {
 	return seen
 }
 
-// isCacheFor reports whether a store is only read and filled. On raw TCP nothing but its name can tell.
+// ownData matches the keys of what a store holds the only copy of.
+var ownData = regexp.MustCompile(`(?i)sess|token|auth|cart|queue|job|lock`)
+
+// isCacheFor reports whether a store is called a cache, or is only ever read and filled.
 func (d Dependency) isCacheFor(u Use) bool {
-	return d.Store == history.KeyValue && !u.Healthy.Writes && (!d.TCP || strings.Contains(strings.ToLower(d.Name), "cache"))
+	holdsOwnData := func(u Use) bool {
+		return u.Healthy.Writes || slices.ContainsFunc(u.Healthy.Operations, func(o Operation) bool { return ownData.MatchString(o.Key) })
+	}
+	named := strings.Contains(strings.ToLower(d.Name), "cache")
+	return d.Store == history.KeyValue && !holdsOwnData(u) && (named || !d.TCP && !slices.ContainsFunc(d.Uses, holdsOwnData))
 }
 
 // partialFallback leaves out a 404 or a 429 that is handed on, which may be meant, and a body that breaks off while it

@@ -33,7 +33,7 @@ var rounds = [][]experiment{{
 	{"stale", servesStale, tryLongOutage, 5 * long},
 	{"throttling", injects(audit.Throttled), tryOnce(audit.Throttled), short},
 	{"not_found", awaitedAnd(audit.NotFound), tryNotFound, short},
-	{"resets", notYet(audit.Reset), tryOnce(audit.Reset), short},
+	{"resets", notYet(audit.Reset), tryResets, short},
 	{"refusals", awaitedAnd(audit.Refused), tryRefusal, short},
 	{"duplicate_writes", losesReplies, tryLostReply, short},
 	{"conflict", writesAnd(audit.Conflict), tryConflict, short},

@@ -10,13 +10,9 @@ import (
 // tryAttempts fails the calls of a few requests, unless the search for a breaker has done so. It then counts the
 // attempts that a breaker cut short.
 func tryAttempts(s *subject) {
-	const callers, mostTries = 3, 3
+	const mostTries = 3
 	if _, tried := s.Reaction(s.outage()); !tried {
-		if s.expiring() {
-			s.try(s.outage(), 1)
-		} else {
-			s.try(s.outage(), callers)
-		}
+		s.try(s.outage(), s.fewCallers())
 		s.refresh()
 	}
 	for range mostTries {
@@ -49,6 +45,17 @@ func (s *subject) shieldOneRequest() {
 		}
 		failOne()
 	}
+}
+
+// tryResets takes a few requests, since only one that finds no connection in the pool shows its attempts for certain.
+func tryResets(s *subject) { s.try(audit.Reset, s.fewCallers()) }
+
+// fewCallers is one where each has to be waited for.
+func (s *subject) fewCallers() int {
+	if s.expiring() {
+		return 1
+	}
+	return 3
 }
 
 // tryNotFound goes on for long enough to open the breaker, if that counts a 404 as a failure.

@@ -1,11 +1,16 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
+	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/chaos/chaos/assert/audit"
 	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/scenarios/audit/internal/flow"
 )
 
 // trySlowBody stalls the body and, if the target gives up on that, sends it a byte at a time. A timeout for each read
@@ -18,10 +23,27 @@ func trySlowBody(s *subject) {
 		return
 	}
 	delay := (stalled.Stall.After.D() * 3 / 5).Round(10 * time.Millisecond)
-	faults := s.faultsOn(s.members(), fmt.Sprintf("slice: {size: 1B, delay: %v}", delay), s.selectors(audit.TrickledBody))
+	faults := s.faultsOn(s.members(), fmt.Sprintf("slice: {size: 1B, delay: %v}", delay), s.selectors(audit.TrickledBody), s.longerAnswer())
 	s.step(history.Step{Purpose: history.StepReaction, Fault: string(audit.TrickledBody), Injected: faults}, audit.TrickledBody.Title(), s.overdue())
 	s.provoke(1, s.overdue())
 	s.recover()
+}
+
+// longerAnswer is the stub's own, with spaces after a body that is too short to trickle for long. It is "" for any other.
+func (s *subject) longerAnswer() string {
+	const longEnough = 32
+	stubs := s.proxy(s.dependency.Name).Stub
+	if len(stubs) != 1 {
+		return ""
+	}
+	body := stubs[0].Body + string(stubs[0].JSON)
+	// The fault's text is stored, and a body may hold a secret.
+	secret := slices.ContainsFunc(s.session.Scenario().Secrets(), func(secret string) bool { return strings.Contains(body, secret) })
+	if len(body) >= longEnough || len(stubs[0].Headers) > 0 || secret {
+		return ""
+	}
+	status := flow.Entry("status", cmp.Or(stubs[0].Status, http.StatusOK))
+	return flow.Entry("error", flow.Mapping(status, flow.Entry("body", flow.Quote(fmt.Sprintf("%-*s", longEnough, body)))))
 }
 
 func leavesErrorBodies(s *subject) bool {

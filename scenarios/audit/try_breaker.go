@@ -14,7 +14,7 @@ const (
 	leastFailures = 120
 	rateWindow    = 30 * time.Second
 	// They last at least shortestStreak, for breakers that look at their counts only now and then, and at most longestStreak.
-	shortestStreak, longestStreak = time.Second, 15 * time.Second
+	shortestStreak, longestStreak = time.Second, 8 * time.Second
 	// carefulTime is how long requests go one at a time, which makes the count of their calls exact.
 	carefulTime = 1500 * time.Millisecond
 	// hurry is the gap between requests while they are being turned away, which costs the dependency nothing.
@@ -91,7 +91,7 @@ func (s *subject) recentCalls() (n int) {
 // send closely around that time. It returns with the breaker open.
 func (s *subject) timeCooldown() {
 	const mostRounds = 4
-	for lastOpen := time.Now(); s.alive() && time.Since(lastOpen) < longestStreak/2; {
+	for lastOpen := time.Now(); s.alive() && time.Since(lastOpen) < longestStreak; {
 		o := s.observe()
 		if o.Open {
 			lastOpen = time.Now()

@@ -57,7 +57,7 @@ func keepsConnections(s *subject) bool { return s.Healthy.Pooled && timesOutAnd(
 func trySilentDrop(s *subject) {
 	const longestClose = 15 * time.Second // pgx keeps a dead connection's place in its pool for this long.
 	s.outlive(audit.SilentDrop, longestClose+5*time.Second)
-	if s.observe().Healthy < s.successesToClose() {
+	if !s.settled() {
 		s.cutConnections()
 	}
 	s.recover()
@@ -70,7 +70,11 @@ func (s *subject) outlive(kind audit.Fault, patience time.Duration) {
 		limit = min(limit+2*s.Breaker.Cooldown.After.D(), s.Wait)
 	}
 	s.inject(history.StepReaction, kind, limit)
-	for began := time.Now(); s.alive() && time.Since(began) < limit && s.observe().Healthy < s.successesToClose(); {
+	for began := time.Now(); s.alive() && time.Since(began) < limit; {
+		// A request in flight may yet meet a dead connection.
+		if s.settled() && s.drainTo(0, s.overdue()) && s.settled() {
+			return
+		}
 		if s.light() {
 			s.overlap(s.interval)
 		} else {
@@ -78,4 +82,12 @@ func (s *subject) outlive(kind audit.Fault, patience time.Duration) {
 		}
 	}
 	s.drainTo(0, s.overdue())
+}
+
+// settled reports whether enough requests in a row have been healthy to have used each connection of a small pool.
+func (s *subject) settled() bool {
+	if s.expiring() {
+		return s.observe().Healthy > 0
+	}
+	return s.observe().Healthy >= max(s.successesToClose(), 10)
 }

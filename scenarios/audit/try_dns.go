@@ -20,7 +20,7 @@ func tryDNSTimeout(s *subject) {
 func tryDNSMove(s *subject) {
 	const longestCache = 30 * time.Second // The JVM keeps an address for this long, whatever its time to live.
 	s.outlive(audit.DNSMoved, longestCache)
-	if s.observe().Healthy < s.successesToClose() {
+	if !s.settled() {
 		s.giveUp()
 	}
 	s.recover()

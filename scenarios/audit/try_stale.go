@@ -20,7 +20,7 @@ func tryLongOutage(s *subject) {
 	s.step(step, audit.LongOutage.Title(), limit)
 	for began := time.Now(); s.alive() && time.Since(began) < limit; {
 		s.send(s.interval)
-		if s.observe().Served == 0 {
+		if o := s.observe(); o.Served < o.Requests {
 			break
 		}
 	}

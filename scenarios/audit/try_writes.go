@@ -12,7 +12,7 @@ func losesReplies(s *subject) bool { return !s.dependency.TCP && s.can(audit.Los
 // tryLostReply also waits a little for a repeat in the background, if the user was told that all is well.
 func tryLostReply(s *subject) {
 	if s.Healthy.Background || !s.Healthy.Writes {
-		s.try(audit.LostReply, 1)
+		s.try(audit.LostReply, s.fewCallers())
 		return
 	}
 	s.inject(history.StepReaction, audit.LostReply, enough)
@@ -44,8 +44,13 @@ func (s *subject) provokeWork() {
 	s.await(afterglow, func(o audit.Observation) bool { return o.Failed >= o.Struck })
 }
 
-// repeatTime is how long failed background work is waited for. A later repeat still counts, if it can be told from other work.
-func (s *subject) repeatTime() time.Duration { return max(s.Wait/9, s.nextCall()) }
+// repeatTime is how long failed background work is waited for.
+func (s *subject) repeatTime() time.Duration {
+	if r := s.Outage().Repeat; r != nil && !r.Seen {
+		return max(enough, s.nextCall()) // It has been seen to keep no queue, so only a prompt retry is left to find.
+	}
+	return max(s.Wait/9, s.nextCall())
+}
 
 // watchForRepeat lifts the faults and sends nothing, so that a call can only be for the work that failed.
 func (s *subject) watchForRepeat(limit time.Duration) {

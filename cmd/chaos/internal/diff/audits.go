@@ -128,6 +128,8 @@ func breaker(a, b audit.Use) (Kind, string) {
 	x, y := a.Breaker, b.Breaker
 	switch {
 	case x == nil || y == nil:
+	case x.Opened() != y.Opened() && !outlasts(x, y) && !outlasts(y, x):
+		return Unknown, arrow("breaker", x.Describe("call"), y.Describe("call"))
 	case x.Opened() != y.Opened():
 		return judge(x.Opened()), arrow("breaker", x.Describe("call"), y.Describe("call"))
 	case x.Threshold > 0 && y.Threshold > 0 && x.Threshold != y.Threshold:
@@ -136,6 +138,11 @@ func breaker(a, b audit.Use) (Kind, string) {
 		return worseIf(y.MostCalls() > x.MostCalls()), arrow("failed calls to open the breaker", x.MostCalls(), y.MostCalls())
 	}
 	return "", ""
+}
+
+// outlasts reports whether one audit failed more calls in vain than it took the other to open a breaker.
+func outlasts(closed, opened *audit.Breaker) bool {
+	return !closed.Opened() && slices.ContainsFunc(closed.Withstood, func(s audit.Streak) bool { return s.Calls > opened.MostCalls() })
 }
 
 func cooldown(a, b audit.Use) (Kind, string) {

@@ -11,7 +11,7 @@ import (
 
 // remedy is the check that fails for as long as a finding's weakness is there.
 type remedy struct {
-	// kind names the gate that it belongs in. Where it is empty, that is the first with the finding's fault.
+	// kind names the part of a gate that it belongs in. Where it is empty, that is the first with the finding's fault.
 	kind string
 	// afterwards puts it in the recovery, and not under the fault.
 	afterwards bool
@@ -99,9 +99,9 @@ func (s subject) addGaps(gate Scenario, kind string, r audit.Reaction, findings 
 		}
 		gap := remedy.check(s, r)
 		gap.gap, gap.comment = true, f.Title+". "+f.Evidence
-		at := len(gate.phases) - 1
-		if !remedy.afterwards && len(gate.phases[at].faults) == 0 {
-			at--
+		at := gate.lastFaulted()
+		if remedy.afterwards {
+			at++
 		}
 		gate.phases[at].checks = append(gate.phases[at].checks, gap)
 		if r.Unanswered { // The request must be late for certain before the phase ends.

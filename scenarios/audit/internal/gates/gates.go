@@ -9,45 +9,57 @@ import (
 	"github.com/chaos/chaos/assert/audit"
 )
 
-// kind is a sort of gate. Each is a file of its own, which starts its services afresh, so that a breaker which one has
-// opened hides nothing from the next.
+// file is a sort of gate. Its name ends the file's, and its situation the scenario's.
+type file struct{ name, situation string }
+
+var (
+	hangs        = file{"hangs", "hangs"}
+	fails        = file{"fails", "fails"}
+	retries      = file{"retries", "answers with errors"}
+	crowded      = file{"crowded", "is slow and crowded"}
+	losesReplies = file{"loses-replies", "loses replies"}
+	failsOver    = file{"fails-over", "loses a replica"}
+)
+
+// kind is a part of a gate: the phases that repeat one experiment.
 type kind struct {
-	// name ends the file's name, and situation the scenario's.
-	name, situation string
+	file file
+	name string
 	// fault is empty for the dependency's plainest failure.
 	fault audit.Fault
-	// phases gives those after the baseline, or none if the audit saw nothing for the gate to hold.
+	// phases gives none if the audit saw nothing to hold the target to.
 	phases func(subject, audit.Reaction) []phase
 }
 
+// kinds are in the order of their phases. One that can leave the target stuck is the last of its file.
 var kinds = []kind{
-	{"hangs", "hangs", audit.Hang, subject.stalls},
-	{"fails", "fails", "", subject.fails},
-	{"retries", "answers with errors", "", subject.retries},
-	{"crowded", "is slow and crowded", audit.Hang, subject.crowded},
-	{"loses-replies", "loses replies", audit.LostReply, subject.losesReplies},
-	{"resets", "resets connections", audit.Reset, subject.resets},
-	{"refuses", "refuses connections", audit.Refused, subject.refuses},
-	{"throttles", "answers 429", audit.Throttled, subject.throttles},
-	{"not-found", "answers 404", audit.NotFound, subject.notFound},
-	{"slow", "is slow", audit.Slow, subject.plain},
-	{"stays-down", "stays down", audit.LongOutage, subject.staysDown},
-	{"stalls-body", "stalls in the body", audit.StalledBody, subject.stalls},
-	{"trickles-body", "trickles its body", audit.TrickledBody, subject.stalls},
-	{"cuts-body", "cuts its body short", audit.CutBody, subject.cutsBody},
-	{"slow-errors", "sends errors slowly", audit.SlowError, subject.slowErrors},
-	{"unreachable", "does not answer connects", audit.Blackhole, subject.unreachable},
-	{"goes-silent", "has connections go silent", audit.SilentDrop, subject.settles},
-	{"moves", "gets a new address", audit.DNSMoved, subject.settles},
-	{"dns-times-out", "cannot be looked up", audit.DNSTimeout, subject.unreachable},
-	{"long-retry-after", "asks for an hour's wait", audit.LongWait, subject.plain},
-	{"conflicts", "reports a conflict", audit.Conflict, subject.plain},
-	{"read-only", "is read-only", audit.ReadOnly, subject.plain},
-	{"slow-query", "runs a slow query", audit.SlowQuery, subject.stalls},
+	{hangs, "hangs", audit.Hang, subject.stalls},
+	{hangs, "slow", audit.Slow, subject.plain},
+	{hangs, "slow query", audit.SlowQuery, subject.stalls},
+	{hangs, "stalled body", audit.StalledBody, subject.stalls},
+	{hangs, "trickling body", audit.TrickledBody, subject.stalls},
+	{hangs, "unanswered connects", audit.Blackhole, subject.unreachable},
+	{hangs, "DNS timeouts", audit.DNSTimeout, subject.unreachable},
+	{hangs, "dead connections", audit.SilentDrop, subject.settles},
+	{fails, "fails", "", subject.fails},
+	{fails, "long outage", audit.LongOutage, subject.staysDown},
+	{fails, "resets", audit.Reset, subject.resets},
+	{fails, "refusals", audit.Refused, subject.refuses},
+	{fails, "cut body", audit.CutBody, subject.cutsBody},
+	{fails, "read-only", audit.ReadOnly, subject.plain},
+	{fails, "new address", audit.DNSMoved, subject.settles},
+	{retries, "retries", "", subject.retries},
+	{retries, "429s", audit.Throttled, subject.throttles},
+	{retries, "404s", audit.NotFound, subject.notFound},
+	{retries, "conflict", audit.Conflict, subject.plain},
+	{retries, "slow errors", audit.SlowError, subject.slowErrors},
+	{retries, "long Retry-After", audit.LongWait, subject.plain},
+	{crowded, "crowded", audit.Hang, subject.crowded},
+	{losesReplies, "lost replies", audit.LostReply, subject.losesReplies},
 }
 
-// replicaKinds end the names of the gates in which one replica is in trouble.
-const replicaDown, replicaFails, replicaHangs = "alone-down", "alone-fails", "alone-hangs"
+// replicaDown is the kind of the part in which one replica refuses connections.
+const replicaDown = "replica down"
 
 // unsafeInName includes a leading _ or dot, for which a run of the folder would skip the file.
 var unsafeInName = regexp.MustCompile(`^[_.]+|[^\pL\pN_.-]+`)
@@ -58,12 +70,8 @@ func fileName(parts ...string) string {
 
 // MayWrite reports whether a gate for the proxy and one of the traffic names could have this file name.
 func MayWrite(name, proxy string, traffic []string) bool {
-	endings := []string{replicaDown, replicaFails, replicaHangs}
-	for _, k := range kinds {
-		endings = append(endings, k.name)
-	}
 	for _, t := range append([]string{""}, traffic...) {
-		if slices.ContainsFunc(endings, func(ending string) bool { return name == fileName(proxy, t, ending) }) {
+		if slices.ContainsFunc([]file{hangs, fails, retries, crowded, losesReplies, failsOver}, func(f file) bool { return name == fileName(proxy, t, f.name) }) {
 			return true
 		}
 	}
@@ -77,14 +85,32 @@ func (s Source) Gates(r audit.Report) (gates []Scenario) {
 			gaps := slices.DeleteFunc(slices.Clone(r.Findings), func(f audit.Finding) bool {
 				return f.Dependency != d.Name || f.Traffic != u.Traffic || f.Severity == audit.Low || f.Accepted != ""
 			})
-			for _, gate := range s.subject(d, u).gates(gaps) {
-				if gate.hasChecks() {
-					gates = append(gates, gate)
-				}
-			}
+			gates = append(gates, join(s.subject(d, u).gates(gaps))...)
 		}
 	}
 	return gates
+}
+
+// join makes one scenario of the parts for each file. They share its baseline.
+func join(parts []Scenario) (joined []Scenario) {
+	for n, part := range parts {
+		if !part.hasChecks() {
+			continue
+		}
+		i := slices.IndexFunc(joined, func(gate Scenario) bool { return gate.FileName == part.FileName })
+		if i < 0 {
+			i, joined = len(joined), append(joined, part)
+			joined[i].phases = []phase{part.phases[0]}
+		}
+		for _, p := range part.phases[1:] {
+			p.part = n + 1
+			if slices.ContainsFunc(joined[i].phases, func(other phase) bool { return other.name == p.name }) {
+				p.name += " (" + part.phases[part.lastFaulted()].name + ")"
+			}
+			joined[i].phases = append(joined[i].phases, p)
+		}
+	}
+	return joined
 }
 
 // gates has one for each experiment that was made, with the findings as gaps.
@@ -95,22 +121,15 @@ func (s subject) gates(findings []audit.Finding) (gates []Scenario) {
 			continue
 		}
 		if phases := k.phases(s, r); len(phases) > 0 {
-			gate := s.gate(s.dependency.Name, k.name, k.situation, phases)
+			gate := s.gate(k.file, phases)
 			s.addGaps(gate, k.name, r, findings)
 			gates = append(gates, gate)
 		}
 	}
 	for _, f := range s.Failovers {
-		name, situation := replicaFails, "alone fails"
-		switch f.Reaction.Fault {
-		case audit.Refused:
-			name, situation = replicaDown, "alone is down"
-		case audit.Hang:
-			name, situation = replicaHangs, "alone hangs"
-		}
-		gate := s.gate(f.Down, name, situation, s.failsOver(f))
-		if !f.Settled {
-			s.addGaps(gate, name, f.Reaction, findings)
+		gate := s.gate(failsOver, s.failsOver(f))
+		if f.Reaction.Fault == audit.Refused && !f.Settled {
+			s.addGaps(gate, replicaDown, f.Reaction, findings)
 		}
 		gates = append(gates, gate)
 	}
@@ -121,26 +140,37 @@ func (s subject) reactionFor(k kind) (audit.Reaction, bool) {
 	switch {
 	case k.fault != "":
 		return s.Reaction(k.fault)
-	case k.name == "fails" && s.Breaker.Opened():
+	case k.file == fails && s.Breaker.Opened():
 		return s.Reaction(s.Breaker.Fault)
 	}
 	r := s.Outage()
 	return r, r.Fault != "" && r.Fault != audit.Hang && r.Fault != audit.Refused
 }
 
-func (s subject) gate(proxy, kind, situation string, phases []phase) Scenario {
+func (s subject) gate(f file, phases []phase) Scenario {
 	var traffic string
 	if len(s.dependency.Uses) > 1 {
 		traffic = s.Traffic
 	}
 	return Scenario{
-		FileName: fileName(proxy, traffic, kind), name: strings.TrimSpace(fmt.Sprintf("%s when %s %s", s.Traffic, proxy, situation)),
-		comment: "Written by chaos audit. Each limit is what it measured, with a margin.",
-		phases:  append([]phase{s.healthy()}, phases...),
+		FileName: fileName(s.dependency.Name, traffic, f.name),
+		name:     strings.TrimSpace(fmt.Sprintf("%s when %s %s", s.Traffic, s.dependency.Name, f.situation)),
+		comment:  "Written by chaos audit. Each limit is what it measured, with a margin.",
+		phases:   append([]phase{s.healthy()}, phases...),
 	}
 }
 
 // hasChecks reports whether it looks at more than the baseline.
 func (sc Scenario) hasChecks() bool {
 	return slices.ContainsFunc(sc.phases[1:], func(p phase) bool { return len(p.checks) > 0 })
+}
+
+// lastFaulted is the index of the last phase with faults.
+func (sc Scenario) lastFaulted() (last int) {
+	for i, p := range sc.phases {
+		if len(p.faults) > 0 {
+			last = i
+		}
+	}
+	return last
 }

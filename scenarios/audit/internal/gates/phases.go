@@ -279,7 +279,7 @@ func (s subject) slowErrors(r audit.Reaction) []phase {
 	if r.LeftOpen == 0 {
 		return nil
 	}
-	return []phase{s.faulted(r)}
+	return []phase{s.faulted(r), s.recovery()}
 }
 
 // unreachable first empties the target's pool, so that it has to connect.

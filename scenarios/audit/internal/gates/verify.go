@@ -10,62 +10,69 @@ import (
 // mostRuns lets two runs outvote one that a busy machine spoilt.
 const mostRuns = 3
 
+// tally is how one check has fared.
+type tally struct {
+	*check
+	phase phase
+	// score counts the runs in which it came out as it should, less those in which it came out the other way.
+	score   int
+	message string
+}
+
 // Verify runs a gate, and returns it without the checks that the target did not pass and the gaps that it did not fail.
 // It tells what it left out, and reports whether anything is left. run is given the gate with its gaps switched on.
 func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified Scenario, leftOut []string, ok bool) {
-	var checks []*check
-	trial := gate.mapChecks(func(c *check) *check {
-		checks = append(checks, c)
+	var tallies []tally
+	trial := gate.mapChecks(func(p phase, c *check) *check {
+		tallies = append(tallies, tally{check: c, phase: p})
 		return &check{text: c.text}
 	})
-	// A score counts the runs in which a check came out as it should, less those in which it came out the other way.
-	scores, messages, sound, trouble := make([]int, len(checks)), make([]string, len(checks)), false, ""
-	for runs := 0; runs < mostRuns && (!sound || undecided(scores, mostRuns-runs)); runs++ {
+	for runsLeft := mostRuns; slices.ContainsFunc(tallies, func(t tally) bool { return t.score <= 0 && t.score+runsLeft > 0 }); runsLeft-- {
 		report, err := run(trial)
 		if err != nil {
 			return gate, []string{err.Error()}, false
 		}
-		if problem := runProblem(report.Results[len(checks):]); problem != "" {
-			trouble = problem
-			continue
-		}
-		sound = true
-		for i, result := range report.Results[:len(checks)] {
-			switch {
-			case result.Verdict == assert.Inconclusive:
-				messages[i] = result.Message
-			case (result.Verdict == assert.Fail) == checks[i].gap:
-				scores[i]++
-			default:
-				scores[i], messages[i] = scores[i]-1, result.Message
-			}
+		for i := range tallies {
+			tallies[i].add(report.Results[i], gate.problemFor(tallies[i].phase, report.Results[len(tallies):]))
 		}
 	}
-	if !sound {
-		return gate, []string{trouble}, false
-	}
-	verified = gate.mapChecks(func(c *check) *check {
-		i := slices.Index(checks, c)
-		if scores[i] > 0 {
+	keptParts := map[int]bool{0: true}
+	verified = gate.mapChecks(func(p phase, c *check) *check {
+		t := tallies[slices.IndexFunc(tallies, func(t tally) bool { return t.check == c })]
+		if t.score > 0 {
+			keptParts[p.part] = true
 			return c
 		}
 		if !c.gap {
-			leftOut = append(leftOut, fmt.Sprintf("%s: %s", c.text, messages[i]))
+			leftOut = append(leftOut, fmt.Sprintf("%s, in the phase %q: %s", c.text, p.name, t.message))
 		}
 		return nil
 	})
+	verified.phases = slices.DeleteFunc(verified.phases, func(p phase) bool { return !keptParts[p.part] })
 	return verified, leftOut, verified.hasChecks()
 }
 
-// undecided reports whether so many more runs could still save a check.
-func undecided(scores []int, runs int) bool {
-	return slices.ContainsFunc(scores, func(score int) bool { return score <= 0 && score+runs > 0 })
+func (t *tally) add(result assert.Result, problem string) {
+	switch {
+	case problem != "":
+		t.message = problem
+	case result.Verdict == assert.Inconclusive:
+		t.message = result.Message
+	case (result.Verdict == assert.Fail) == t.gap:
+		t.score++
+	default:
+		t.score, t.message = t.score-1, result.Message
+	}
 }
 
-// runProblem is the message of a finding about the run itself, which no check can be left out to mend.
-func runProblem(findings []assert.Result) string {
+// problemFor is the message of a finding about the run itself, such as a fault that hit nothing, which would keep a gate
+// with this phase from passing. One that is about another part of the gate goes with that part.
+func (sc Scenario) problemFor(p phase, findings []assert.Result) string {
 	for _, finding := range findings {
-		if finding.Verdict != assert.Pass {
+		elsewhere := slices.ContainsFunc(sc.phases, func(other phase) bool {
+			return other.name == finding.Phase && other.part != p.part && other.part != 0
+		})
+		if finding.Verdict != assert.Pass && !elsewhere {
 			return finding.Message
 		}
 	}
@@ -73,12 +80,12 @@ func runProblem(findings []assert.Result) string {
 }
 
 // mapChecks copies a scenario, with each check replaced. Those replaced by nil are left out.
-func (sc Scenario) mapChecks(replace func(*check) *check) Scenario {
+func (sc Scenario) mapChecks(replace func(phase, *check) *check) Scenario {
 	sc.phases = slices.Clone(sc.phases)
 	for i, p := range sc.phases {
 		sc.phases[i].checks = nil
 		for _, c := range p.checks {
-			if replaced := replace(c); replaced != nil {
+			if replaced := replace(p, c); replaced != nil {
 				sc.phases[i].checks = append(sc.phases[i].checks, replaced)
 			}
 		}

@@ -44,6 +44,8 @@ type phase struct {
 	untilPass bool
 	faults    []string
 	checks    []*check
+	// part is equal for the phases of a gate that repeat one experiment. It is 0 for the baseline.
+	part int
 }
 
 type check struct {
