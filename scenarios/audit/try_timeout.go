@@ -13,7 +13,7 @@ import (
 func tryHang(s *subject) {
 	s.inject(history.StepReaction, audit.Hang, s.patience)
 	s.provoke(1, s.longest())
-	first := s.awaitRelease(s.patience)
+	first := s.awaitRelease(max(s.patience, s.Wait/6)) // The traffic's timeout says nothing of a call that no request waits for.
 	waits := []audit.Duration{first.After}
 	for s.recover() && first.Seen && wantsAnother(waits) {
 		waits = append(waits, s.timeCall(first).After)
