@@ -21,6 +21,9 @@ func TestEveryYAMLSampleInTheManual(t *testing.T) {
 	schema := compileSchema(t)
 	atRoot, _ := filepath.Glob("../*.md")
 	for _, page := range slices.Concat(atRoot, filesBelow(t, "docs", ".md"), filesBelow(t, "examples", ".md")) {
+		if filepath.Base(page) == "recipes.md" { // TestRecipesLoadAsTheyStand loads those, with the file that they extend.
+			continue
+		}
 		text := readFile(t, page)
 		for _, at := range yamlBlock.FindAllStringSubmatchIndex(text, -1) {
 			t.Run(fmt.Sprintf("%s:%d", filepath.Base(page), 1+strings.Count(text[:at[0]], "\n")), func(t *testing.T) {

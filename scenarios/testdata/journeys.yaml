@@ -54,3 +54,6 @@ phases:
     expect:
       - responses: {traffic: buy}
       - responses: {traffic: buy.checkout}
+
+accept:
+  - {finding: hard_dependency, proxy: mail, traffic: buy, reason: No order goes out without its receipt.}
