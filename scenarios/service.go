@@ -21,6 +21,7 @@ type Service struct {
 	// Intercept covers the service's children too.
 	Intercept    bool `yaml:"intercept" doc:"Lead its connections through the proxies with no change to its settings (Linux only)."`
 	RefusePublic bool `yaml:"refuse_public" doc:"With intercept, refuse its connections to public addresses that no proxy stands for."`
+	Daemon       bool `yaml:"daemon" doc:"The command may put the service in the background and exit (Linux only)."`
 	// Dir is absolute and never empty once loaded.
 	Dir          string            `yaml:"dir" chaos:"path" doc:"The working directory. The default is the file's folder."`
 	Ready        Ready             `yaml:"ready" doc:"A URL or a command that tells when the service can take traffic."`

@@ -172,3 +172,33 @@ func TestDiscoverySaysWhatWentWrong(t *testing.T) {
 		})
 	}
 }
+
+// nginx is the hard case: it leaves its process group, and writes its title over its environment.
+func TestDiscoveryFollowsADaemon(t *testing.T) {
+	t.Parallel()
+	e2e.Require(t, "nginx")
+	backend := greeter(t)
+	backend.Start()
+	dir := t.TempDir()
+	address, _ := porttest.Reserve(t)
+	config := fmt.Sprintf(`pid nginx.pid; error_log error.log; events {}
+		http { access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+		server { listen %s; location / { proxy_pass %s; proxy_read_timeout 200ms; } } }`, address, backend.URL)
+	const hang = `{extends: scenario.yaml, phases: [{for: 2s, faults: [{proxy: localhost-%d, hang: true}], expect: [{timeout_fires: {within: 1500ms}}]}]}`
+	for name, text := range map[string]string{"nginx.conf": config, "hang.yaml": fmt.Sprintf(hang, backend.Listener.Addr().(*net.TCPAddr).Port)} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, args := range [][]string{{"init", "--", "nginx", "-p", dir, "-e", "error.log", "-c", "nginx.conf"}, {"run", "hang.yaml"}} {
+		cmd := exec.Command(e2e.Build(t, "cmd/chaos"), args...)
+		cmd.Dir = dir
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		if conn, err := net.Dial("tcp", address); err == nil {
+			_ = conn.Close()
+			t.Fatalf("nginx outlives chaos %s", args[0])
+		}
+	}
+}

@@ -20,6 +20,8 @@ type Discovery struct {
 	Dependencies []Dependency
 	// Unresolved are the names that they looked up in vain.
 	Unresolved []string
+	// Daemon means that a service put itself in the background.
+	Daemon bool
 }
 
 // Dependency is an address that a service called.
@@ -42,17 +44,17 @@ type Exercise func(ctx context.Context, listening func() []netip.AddrPort) error
 func Discover(ctx context.Context, file *scenarios.File, options Options, allow []string, exercise Exercise) (Discovery, error) {
 	network := &discover.Network{Allow: allow}
 	defer network.Close()
-	err := watchServices(ctx, file, options, network, exercise)
+	daemon, err := watchServices(ctx, file, options, network, exercise)
 	// A service that pins a certificate has lost a connection to the watching, and that may have been its end.
 	for known := 0; err != nil && ctx.Err() == nil && network.Found().Pinned() > known; {
 		known = network.Found().Pinned()
-		err = watchServices(ctx, file, options, network, exercise)
+		daemon, err = watchServices(ctx, file, options, network, exercise)
 	}
 	found := network.Found()
 	if err == nil && found.Missed != nil {
 		err = fmt.Errorf("some of its connections could not be watched, because %w", found.Missed)
 	}
-	discovery := Discovery{Unresolved: found.Unresolved}
+	discovery := Discovery{Unresolved: found.Unresolved, Daemon: daemon}
 	for _, seen := range found.Seen {
 		dependency := Dependency{Address: seen.Address.String(), Refused: seen.Refused, Problem: seen.Failure}
 		if seen.Reached {
@@ -66,20 +68,24 @@ func Discover(ctx context.Context, file *scenarios.File, options Options, allow 
 // backgroundWait is how long a worker gets to pick up a job and call something new. Pollers often rest for a second.
 const backgroundWait = 2 * time.Second
 
-func watchServices(ctx context.Context, file *scenarios.File, options Options, network *discover.Network, exercise Exercise) error {
+func watchServices(ctx context.Context, file *scenarios.File, options Options, network *discover.Network, exercise Exercise) (daemon bool, err error) {
 	s := newSession(ctx, file, options)
 	s.discovering = network
-	err := s.start()
+	err = s.start()
 	if err == nil {
 		err = exercise(s.ctx, func() []netip.AddrPort { return discover.Listening(s.processes()) })
 	}
 	for rest := backgroundWait; err == nil && rest > 0 && s.sleep(rest); {
 		rest = backgroundWait - time.Since(network.Changed())
 	}
-	if h := s.Close(); h.Ending != history.Completed {
-		return cmp.Or(ctx.Err(), errors.New(h.Reason))
+	for _, service := range s.services {
+		daemon = daemon || err == nil && service.InBackground()
 	}
-	return err
+	h := s.Close()
+	if h.Ending != history.Completed {
+		err = cmp.Or(ctx.Err(), errors.New(h.Reason))
+	}
+	return daemon, err
 }
 
 func (s *Session) processes() (pids []int) {

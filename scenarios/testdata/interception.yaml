@@ -1,6 +1,6 @@
 target: http://127.0.0.1:8000
 services:
-  app: {command: gunicorn app:app, intercept: true, refuse_public: true}
+  app: {command: gunicorn app:app, daemon: true, intercept: true, refuse_public: true}
 proxies:
   db: {upstream: "postgres://localhost", socket: /run/postgresql/.s.PGSQL.5432}
   payments: {instead_of: "https://api.pay.test", stub: {json: {paid: true}}}

@@ -56,6 +56,7 @@ func Find(ctx context.Context, options Options) (*Service, error) {
 	if err != nil {
 		return nil, UsageError{err}
 	}
+	s.found.Daemon = true // It may be one, for all that is known yet.
 	file, err := s.Load(scenarios.Unsaved)
 	if err != nil {
 		return nil, UsageError{err}

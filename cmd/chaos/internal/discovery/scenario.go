@@ -19,6 +19,7 @@ type document struct {
 type service struct {
 	Command      []string `yaml:"command,flow"`
 	Dir          string   `yaml:"dir,omitempty"`
+	Daemon       bool     `yaml:"daemon,omitempty"`
 	Intercept    bool     `yaml:"intercept"`
 	RefusePublic bool     `yaml:"refuse_public"`
 	Ready        string   `yaml:"ready,omitempty"`
@@ -31,7 +32,7 @@ func (s *Service) Setup(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	app := service{Command: s.command, Intercept: true, RefusePublic: true, Ready: s.ready}
+	app := service{Command: s.command, Daemon: s.found.Daemon, Intercept: true, RefusePublic: true, Ready: s.ready}
 	if dir != s.dir {
 		app.Dir = s.pathFrom(dir, s.dir)
 	}

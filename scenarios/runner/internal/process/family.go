@@ -38,12 +38,24 @@ func threadFolders(pid int) []string {
 	return folders
 }
 
-// tagged finds the descendants by their environment. It finds none where there is no /proc.
+// tagFile is an open file whose name holds the tag, for a daemon to inherit. Some, such as nginx and Redis, write
+// their title over their environment.
+func (p *Process) tagFile() (*os.File, error) {
+	file, err := os.CreateTemp("", p.tag)
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
+}
+
+// tagged finds the descendants by their environment or their tag file. It finds none where there is no /proc.
 func (p *Process) tagged() (pids []int) {
-	files, _ := filepath.Glob("/proc/[0-9]*/environ")
-	for _, file := range files {
-		if environment, _ := os.ReadFile(file); strings.Contains(string(environment), p.tag) {
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		environment, _ := os.ReadFile(folder + "/environ")
+		file, _ := os.Readlink(folder + "/fd/3")
+		if strings.Contains(string(environment), p.tag) || strings.Contains(file, p.tag) {
+			pid, _ := strconv.Atoi(filepath.Base(folder))
 			pids = append(pids, pid)
 		}
 	}

@@ -20,6 +20,9 @@ const tagVariable = "CHAOS_PROCESS"
 // outputWait bounds the wait for the last output, since a background child can hold the output open for good.
 const outputWait = 500 * time.Millisecond
 
+// daemonPoll is often enough not to slow the end of a run, and each look reads all of /proc.
+const daemonPoll = 50 * time.Millisecond
+
 // Spec says what to run.
 type Spec struct {
 	Command scenarios.Command
@@ -32,6 +35,8 @@ type Spec struct {
 	Output, Stdout io.Writer
 	// Stage is when it is killed, if the runner dies.
 	Stage Stage
+	// Daemon means that it may put itself in the background.
+	Daemon bool
 	// Launch, if set, takes the place of cmd.Start.
 	Launch func(cmd *exec.Cmd) error
 }
@@ -52,6 +57,14 @@ var running sync.Map // of *Process
 func Start(spec Spec) (*Process, error) {
 	p := &Process{cmd: command(spec), tag: tagVariable + "=" + rand.Text(), exited: make(chan struct{}), silent: make(chan struct{})}
 	p.cmd.Env = append(p.cmd.Env, p.tag)
+	if spec.Daemon {
+		file, err := p.tagFile()
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		p.cmd.ExtraFiles = []*os.File{file}
+	}
 	// The pipes are ours rather than exec's, so that the exit is seen at once while children keep printing.
 	reader, writer, err := os.Pipe()
 	if err != nil {
@@ -117,6 +130,10 @@ func (p *Process) Stop(grace time.Duration) {
 	p.terminate()
 	await(p.exited, grace)
 	await(p.silent, time.Until(deadline))
+	// A daemon holds no output open. Its tag file tells when it has ended.
+	for p.cmd.ExtraFiles != nil && time.Now().Before(deadline) && p.tagged() != nil {
+		time.Sleep(daemonPoll)
+	}
 	p.Kill()
 }
 

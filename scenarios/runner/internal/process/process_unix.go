@@ -58,7 +58,8 @@ func (p *Process) signal(signal syscall.Signal) error {
 
 // killScript does what kill does, for when the runner no longer can.
 const killScript = `kill -s KILL -- -%d
-for file in $(grep -laF -- %s /proc/[0-9]*/environ); do pid=${file#/proc/}; kill -s KILL "${pid%%/environ}"; done`
+for file in $(grep -laF -- %[2]s /proc/[0-9]*/environ; find /proc/[0-9]*/fd/3 -maxdepth 0 -lname \*%[2]s\*); do
+pid=${file#/proc/}; kill -s KILL "${pid%%%%/*}"; done`
 
 func (p *Process) killAtDeath(stage Stage) (*Cleanup, error) {
 	return addStep(stage, fmt.Sprintf(killScript, p.cmd.Process.Pid, quote(p.tag)))

@@ -19,6 +19,8 @@ const (
 	stopGrace = 3 * time.Second
 	// stopCommandLimit leaves time for a command that stops containers, which get 10 s each.
 	stopCommandLimit = time.Minute
+	// daemonCheck is how soon the death of a daemon is noticed. Each look reads all of /proc.
+	daemonCheck = 500 * time.Millisecond
 )
 
 // Options connect a service to its run.
@@ -54,6 +56,8 @@ type instance struct {
 	stopCleanup *process.Cleanup
 	output      process.Tail
 	expected    atomic.Bool
+	// inBackground is set once a daemon's command has exited and left it running.
+	inBackground atomic.Bool
 	// dead is closed once Died has been told.
 	dead chan struct{}
 }
@@ -78,7 +82,7 @@ func (s *Service) Start(ctx context.Context) error {
 	}
 	started := &instance{dead: make(chan struct{})}
 	spec := s.command(s.spec.Command)
-	spec.Stage, spec.Launch = process.StopServices, s.options.Launch
+	spec.Stage, spec.Launch, spec.Daemon = process.StopServices, s.options.Launch, s.spec.Daemon
 	spec.Output = io.MultiWriter(&started.output, &lineSplitter{line: s.options.Line})
 	started.process, err = process.Start(spec)
 	if err != nil {
@@ -103,6 +107,9 @@ func (s *Service) Start(ctx context.Context) error {
 // Processes lists those of a service that is running.
 func (s *Service) Processes() []int { return s.current.process.Family() }
 
+// InBackground reports whether a service that was started has put itself in the background.
+func (s *Service) InBackground() bool { return s.current.inBackground.Load() }
+
 func (s *Service) command(c scenarios.Command) process.Spec {
 	return process.Spec{Command: c, Dir: s.spec.Dir, Env: s.spec.Env, User: s.user}
 }
@@ -117,7 +124,18 @@ func (s *Service) watch(started *instance) {
 	if s.spec.Stop != nil && status.Success() {
 		return
 	}
-	s.options.Died(status.String(), &started.output)
+	how := status.String()
+	if s.spec.Daemon && status.Success() && started.process.Family() != nil {
+		started.inBackground.Store(true)
+		for started.process.Family() != nil {
+			time.Sleep(daemonCheck)
+		}
+		how = "in the background"
+	}
+	if started.expected.Load() {
+		return
+	}
+	s.options.Died(how, &started.output)
 	close(started.dead)
 }
 
@@ -170,6 +188,9 @@ func (s *Service) Resume() error {
 func (s *Service) signalable() error {
 	if s.current == nil {
 		return errors.New("it is not running")
+	}
+	if s.InBackground() {
+		return nil
 	}
 	select {
 	case <-s.current.process.Exited():
