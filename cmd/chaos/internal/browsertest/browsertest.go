@@ -112,17 +112,22 @@ func (t *Tab) Expect(expression, want string) {
 	}
 }
 
-// Await waits until a condition holds.
+// Await waits until a condition in the page holds.
 func (t *Tab) Await(condition string) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
-		holds, err := evaluate[bool](t, "Boolean("+condition+")")
-		if holds {
-			return
-		}
+	t.Until(condition, func() bool {
+		holds, _ := evaluate[bool](t, "Boolean("+condition+")") // it may throw until the page is ready
+		return holds
+	})
+}
+
+// Until waits until a condition holds.
+func (t *Tab) Until(what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Screenshot("failure")
-			t.Fatalf("never true: %s (%v)", condition, err)
+			t.Fatalf("never true: %s", what)
 		}
 	}
 }

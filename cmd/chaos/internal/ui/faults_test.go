@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -57,7 +56,7 @@ func (f *fixture) awaitFaults(want ...string) (faults []control.Fault) {
 	f.Helper()
 	client, err := control.NewClient(f.url, "", "")
 	f.Must(err)
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+	f.Until(fmt.Sprintf("the faults are %q", want), func() bool {
 		proxies, err := client.Proxies(f.Context())
 		f.Must(err)
 		var got []string
@@ -67,14 +66,8 @@ func (f *fixture) awaitFaults(want ...string) (faults []control.Fault) {
 				faults, got = append(faults, fault), append(got, fault.Description)
 			}
 		}
-		if slices.Equal(got, want) {
-			break
-		}
-		if time.Now().After(deadline) {
-			f.Screenshot("failure")
-			f.Fatalf("the faults are %q, want %q", got, want)
-		}
-	}
+		return slices.Equal(got, want)
+	})
 	shown, err := json.Marshal(strings.Join(want, "|"))
 	f.Must(err)
 	f.Await(`[...document.querySelectorAll(".faults strong")].map((e) => e.textContent).join("|") === ` + string(shown))
@@ -86,7 +79,6 @@ func toggle(effect string) string { return payments + "[data-effect=" + effect +
 
 func TestThePageChangesOnlyWhatTheUserChanged(t *testing.T) {
 	t.Parallel()
-
 	subtest(t, "a match stays, with its secret", func(f *fixture) {
 		f.open(`{"error": {"status": 503, "body": "busy"}, "match": {"path": "/pay*", "headers": {"Authorization": "sesame"}}}`)
 		f.Await(`on("error") && text(".faults code").includes("body: busy") && !text("main").includes("sesame")`)
@@ -173,7 +165,6 @@ func TestThePageChangesOnlyWhatTheUserChanged(t *testing.T) {
 
 func TestThePageKeepsInTouch(t *testing.T) {
 	t.Parallel()
-
 	subtest(t, "silence is shown, and its end too", func(f *fixture) {
 		f.serve("", nil)
 		behind, err := url.Parse(f.url)
@@ -187,8 +178,7 @@ func TestThePageKeepsInTouch(t *testing.T) {
 		}))
 		defer front.Close()
 		f.visit(front.URL)
-		// Without any timeout of a request, only the page's watch for silence can tell.
-		f.Script(`window.giveUp = new AbortController(); AbortSignal.timeout = () => giveUp.signal`)
+		// No request times out until giveUp says so, and so only the page's watch for silence can tell.
 		func() {
 			frozen.Lock()
 			defer frozen.Unlock()

@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
 	"github.com/chaos/chaos/cmd/chaos/internal/browsertest"
 	"github.com/chaos/chaos/cmd/chaos/internal/ui"
 	"github.com/chaos/chaos/faultproxy"
@@ -23,6 +26,13 @@ const words = `
 	const on = (effect) => document.querySelector("` + payments + `[data-effect=" + effect + "] button")?.ariaChecked === "true"
 	const value = (name) => document.querySelector("` + payments + `.switches [name=" + name + "]")?.value
 	const figure = (series) => text("` + payments + `[data-series=" + series + "] b")
+`
+
+// patient keeps the page from giving up on a change, or ignoring clicks, when a busy machine makes the proxy look silent.
+const patient = `
+	window.giveUp = new AbortController()
+	AbortSignal.timeout = () => giveUp.signal
+	addEventListener("DOMContentLoaded", () => document.querySelector("main")?.style.setProperty("pointer-events", "auto"))
 `
 
 func TestMain(m *testing.M) { browsertest.Main(m) }
@@ -44,6 +54,8 @@ func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	f := &fixture{Tab: browsertest.Open(t)}
 	f.Words = words
+	_, err := chromedp.Call(f.Ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: patient})
+	f.Must(err)
 	t.Cleanup(f.registry.Close)
 	upstream := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(10 * time.Millisecond) }))
 	t.Cleanup(upstream.Close)

@@ -104,8 +104,11 @@ func TestTheDemoShowsEachStateOnAProjector(t *testing.T) {
 	f.Do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(f.url))
 	f.Await(`text(".breaker .state") === "closed" && ` + fits)
 	for _, proxy := range []string{payments, "[data-name=recs] "} {
-		f.Click(proxy + "[data-effect=latency] button")
-		f.Click(proxy + "[data-effect=error] button")
+		for _, effect := range []string{"latency", "error"} {
+			button := proxy + "[data-effect=" + effect + "] button"
+			f.Click(button)
+			f.Await(fmt.Sprintf(`document.querySelector(%q).ariaChecked === "true"`, button)) // its row moves what is below
+		}
 	}
 	f.Await(`text(".breaker .state") === "open" && document.querySelectorAll(".faults li").length === 4 && ` + fits)
 	f.Screenshot("open")

@@ -56,7 +56,7 @@ const faintText = `(() => {
 		const [r, g, b] = colour.match(/[\d.]+/g).map(v => v / 255).map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4)
 		return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05
 	}
-	const ground = e => !e ? 'rgb(255, 255, 255)' : getComputedStyle(e).backgroundColor === 'rgba(0, 0, 0, 0)' ? ground(e.parentElement) : getComputedStyle(e).backgroundColor
+	const ground = e => getComputedStyle(e).backgroundColor === 'rgba(0, 0, 0, 0)' ? ground(e.parentElement) : getComputedStyle(e).backgroundColor
 	return [...document.querySelectorAll('h1, h3, p, a, td, th, dt, pre, .badge, text')].filter(e => {
 		const ratio = luminance(getComputedStyle(e)[e.tagName === 'text' ? 'fill' : 'color']) / luminance(ground(e))
 		return Math.max(ratio, 1 / ratio) < 4.5

@@ -15,8 +15,6 @@ import (
 const (
 	callsHeight = 54.0
 	heldHeight  = 30.0
-	// maxRecordsForBreaker bounds the memory for inferring a breaker's states, which takes the whole run at once.
-	maxRecordsForBreaker = 100_000
 )
 
 func (c *chart) allProxyLanes() {
@@ -99,9 +97,6 @@ func (c *chart) heldLane(cells []timeline.Calls) {
 }
 
 func (c *chart) breakerLane(proxy history.Proxy) {
-	if max(c.requests.Len(), c.calls.Len()) > maxRecordsForBreaker {
-		return
-	}
 	states := assert.BreakerStates(c.h, proxy.Name)
 	if len(states) == 0 {
 		return

@@ -3,7 +3,7 @@ import { Chart } from "./chart.js";
 import { List, fromTemplate, setText } from "./dom.js";
 import { FaultRow, markOvertaken } from "./fault.js";
 import { Field } from "./field.js";
-import { effectKeys, effectsOf, merge, selectorsOf, unitOf } from "./settings.js";
+import { effectsIn, effectsOf, merge, selectorsOf, unitOf } from "./settings.js";
 import { Switch } from "./switch.js";
 
 const count = (n) => (n >= 10000 ? `${Math.round(n / 1000)}k` : String(n));
@@ -39,7 +39,7 @@ export class ProxyCard {
   // A row's fields follow its effects, so one that loses an effect is made anew.
   faults = new List(
     this.find(".faults"),
-    ({ owner, id, fault }) => JSON.stringify([owner, id, effectKeys.filter((key) => key in fault)]),
+    ({ owner, id, fault }) => JSON.stringify([owner, id, effectsIn(fault)]),
     (fault) => new FaultRow(fault, this));
 
   constructor({ name, protocol }, act, lifetime) {

@@ -79,8 +79,9 @@ export function effectsOf(protocolName) {
   return [latency, protocol.slow && slow, protocol.errors && error(protocol), hang, drop(protocol)].filter(Boolean);
 }
 
-// All the keys that are effects, those without a switch included.
-export const effectKeys = ["latency", "slow", "error", "hang", "drop", "refuse", "blackhole", "bandwidth", "slice", "truncate", "corrupt", "slow_close", "tls"];
+// Any other key counts as an effect, so that the page keeps those that it does not know.
+const modifiers = ["id", "jitter", "at", "match", "probability", "first", "direction", "scope", "seed"];
+export const effectsIn = (fault) => Object.keys(fault).filter((key) => !modifiers.includes(key));
 
 const share = {
   key: "probability", label: "Share", placeholder: "100%", suggestions: ["50%", "25%", "10%", "1%"],

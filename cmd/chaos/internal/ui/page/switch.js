@@ -1,6 +1,6 @@
 import { fromTemplate } from "./dom.js";
 import { Field } from "./field.js";
-import { effectKeys } from "./settings.js";
+import { effectsIn } from "./settings.js";
 
 // Switch stands for one fault: the first that was added by hand and has its effect. It changes no fault but the one
 // that it showed when it was used, or that it has just added.
@@ -33,7 +33,7 @@ export class Switch {
   // A fault that has other effects keeps them.
   switchOff(id) {
     const { key, off = { [key]: null } } = this.effect;
-    this.card.change(id, (fault) => (effectKeys.some((other) => other !== key && other in fault) ? off : null));
+    this.card.change(id, (fault) => (effectsIn(fault).some((other) => other !== key) ? off : null));
   }
 
   async change(text) {
