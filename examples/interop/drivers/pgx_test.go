@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/chaos/chaos/faultproxy"
 )
@@ -41,6 +42,7 @@ func (s postgres) testPgx(t *testing.T) {
 		t.Run("a pipeline in mode "+mode, func(t *testing.T) { s.testPipeline(t, options) })
 		t.Run("a lost commit in mode "+mode, func(t *testing.T) { s.testLostCommit(t, options) })
 	}
+	t.Run("a Parse passes without waiting for its Sync", s.testLoneParse)
 	t.Run("COPY", s.testCopy)
 	t.Run("LISTEN", s.testListen)
 	t.Run("a cancel request reaches the server", s.testCancel)
@@ -79,7 +81,7 @@ func (s postgres) testPipeline(t *testing.T, options string) {
 
 func (s postgres) testLostCommit(t *testing.T, options string) {
 	conn, proxy := s.through(t, options, faultproxy.Fault{
-		Drop: faultproxy.Reset, At: faultproxy.AtResponse, Match: &faultproxy.Match{Query: "commit", Transaction: "insert into orders (note) values (?)"},
+		Drop: faultproxy.Reset, At: faultproxy.AtResponse, Match: &faultproxy.Match{Query: "commit", Transaction: "insert into orders*?*"},
 	})
 	run(t, conn, "BEGIN", contested, "COMMIT", "BEGIN")
 	_, err := conn.Exec(patient(t), insert, private)
@@ -91,6 +93,21 @@ func (s postgres) testLostCommit(t *testing.T, options string) {
 	if call := lastCall(proxy); s.countOrders(t) != 1 || call.Effect != "applied" || call.Outcome != faultproxy.Dropped {
 		t.Errorf("%d rows after %+v", s.countOrders(t), call)
 	}
+}
+
+func (s postgres) testLoneParse(t *testing.T) {
+	conn, proxy := s.through(t, plain)
+	frontend := conn.PgConn().Frontend()
+	frontend.SendParse(&pgproto3.Parse{Name: "early", Query: contested})
+	must(t, frontend.Flush())
+	eventually(t, "the server has the statement", func() bool {
+		return value[string](t, s.admin, fmt.Sprint("SELECT query FROM pg_stat_activity WHERE pid = ", conn.PgConn().PID())) == contested
+	})
+	must(t, proxy.SetFaults(named("deadlock", contested)))
+	if _, err := conn.PgConn().ExecPrepared(patient(t), "early", nil, nil, nil).Close(); sqlState(err) != "40P01" {
+		t.Errorf("got %v, want the fault to pick its execution", err)
+	}
+	run(t, conn, outcome)
 }
 
 func (s postgres) testCopy(t *testing.T) {

@@ -71,6 +71,9 @@ func (s postgres) connectAdmin(t *testing.T) *pgx.Conn {
 
 func TestPostgres(t *testing.T) {
 	t.Parallel()
+	if *withPgxSuite {
+		t.Run("suite", testPgxSuite)
+	}
 	s := postgres{consoles: []*console{pgxConsole(), nodeConsole(t, "pg"), psycopgConsole(t), jdbcConsole(t, "postgresql")}}
 	s.addr = daemon.Postgres(t, "-c", "max_connections=20", "-c", "deadlock_timeout=20ms")
 	run(t, connectPgx(t, "postgres://app@"+s.addr+"/postgres"), "CREATE USER shop PASSWORD '"+private+"'", "CREATE DATABASE shop OWNER shop")

@@ -77,6 +77,8 @@ func (r *requestReader) mayStop() bool {
 	case flush:
 		ahead, _ := r.pipe.Peek(r.pipe.Buffered())
 		return !hasMore || ahead[b.size] != syncPoint
+	case parse:
+		return !hasMore && len(b.messages) == 1 // the server would start its statement timer now
 	case execute:
 		return !hasMore // the server would run it now, without waiting for the Sync
 	}
