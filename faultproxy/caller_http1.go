@@ -102,7 +102,7 @@ func (c *http1Caller) conclude(x *exchange, end *ending) (more bool) {
 	if more && x.stream != nil && !x.stream.await(s.ctx, uploadPatience) {
 		s.cut(endCompleted)
 	}
-	s.settleExchanges(-1)
+	s.settleExchanges(1)
 	if s.ctx.Err() != nil {
 		return false
 	}

@@ -29,7 +29,7 @@ func (s *session) serveHTTP2(reader *bufio.Reader, to destination) {
 	server := &http2Server{session: s, upstreams: newUpstreams(s), to: to, handOver: make(chan *http2Caller)}
 	defer close(server.handOver)
 	server.conn = h2.NewServer(reader, callerWriter{s}, h2.Hooks{
-		Request: server.accept, Keepalive: server.upstreams.passPing, Finished: func(streams int) { s.settleExchanges(-streams) },
+		Request: server.accept, Keepalive: server.upstreams.passPing, Finished: s.settleExchanges,
 	})
 	server.upstreams.caller = server.conn
 	s.spawn(server.conn.Send)

@@ -157,21 +157,27 @@ func (s *session) resumeReads() {
 	}
 }
 
-// countExchanges keeps count of the exchanges under way. If a retiring session has none left, it returns its ending.
-func (s *session) countExchanges(change int) *ending {
+// countExchanges keeps count of the exchanges under way.
+func (s *session) countExchanges(change int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.exchanges += change
+}
+
+// finishExchanges counts some out. If a retiring session has none left, it returns its ending.
+func (s *session) finishExchanges(n int) *ending {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.exchanges -= n
 	if s.exchanges > 0 {
-		s.noteTrust()
 		return nil
 	}
 	return s.retiring.Load()
 }
 
-// settleExchanges is countExchanges for when nothing is left to flush, so that the session can end there and then.
-func (s *session) settleExchanges(change int) {
-	end := s.countExchanges(change)
+// settleExchanges is finishExchanges for when nothing is left to flush, so that the session can end there and then.
+func (s *session) settleExchanges(n int) {
+	end := s.finishExchanges(n)
 	if end != nil {
 		s.cut(end)
 	}

@@ -229,7 +229,7 @@ func (x *statementCall) End(result wire.Result) error {
 	c.mu.Lock()
 	delete(c.open, x)
 	c.mu.Unlock()
-	end := c.session.countExchanges(-1)
+	end := c.session.finishExchanges(1)
 	if end != nil {
 		_ = c.replies.Flush() // the connection ends either way
 		return end

@@ -91,11 +91,11 @@ func (s *session) follow(x *exchange, r *reply) {
 	case r.code == 0 && (x.command == comResetConnection || x.command == comChangeUser):
 		clear(s.prepared)
 	}
-	switch {
-	case r.code == deadlock:
+	switch r.code {
+	case deadlock:
 		s.status &^= inTransaction
 		s.transaction.open = false
-	case r.code == 0:
+	case 0:
 		s.transaction.follow(x.request, s.status.has(inTransaction) || !r.sawStatus && s.transaction.open)
 	}
 }
