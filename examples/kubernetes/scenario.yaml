@@ -29,6 +29,8 @@ traffic:
     rate: 45/s
     timeout: 3s
 
+warmup: 3s # new pods have yet to look up names and open connections
+
 abort_if:
   - error_rate: 20%
 
