@@ -20,12 +20,14 @@ type Responses struct {
 	Max         time.Duration `yaml:"max" chaos:"positive" doc:"Every request must be answered within this time."`
 	SuccessRate *Share        `yaml:"success_rate" doc:"The share of requests whose answer must match; 100% by default."`
 	Requests    `yaml:",inline"`
+
+	IncludeInFlight bool `yaml:"include_in_flight" doc:"Also judge the requests that are answered only after the phase's faults have ended."`
 }
 
 func (*Responses) name() string { return "responses" }
 
 func (c *Responses) traits() traits {
-	return traits{needsNoFault: true, judgesAnswersOf: &c.Requests, longRun: onOutline}
+	return traits{needsNoFault: true, judgesAnswersOf: &c.Requests, longRun: onOutline, looksAhead: c.IncludeInFlight}
 }
 
 // Validate refuses a check that could not fail.
@@ -44,6 +46,9 @@ func (c *Responses) judge(ev *evaluation) finding {
 	m, err := c.wanted().matcher()
 	if err != nil {
 		return inconclusive("%v.", err)
+	}
+	if c.IncludeInFlight {
+		ev.conditionsEnd = ev.End
 	}
 	answers := answerTally{matcher: m}
 	var latencies []*latencyTally
@@ -133,7 +138,7 @@ func (c *Responses) judgeAnswers(ev *evaluation, t *answerTally, overdue []*fact
 	switch {
 	case t.ended == 0 && !slices.ContainsFunc(overdue, func(r *facts.Request) bool { return !m.fit(r).ok() }):
 		return inconclusive("0 requests ended in this phase, so there is nothing to judge. Lengthen it, raise the rate, or limit the wait with max.")
-	case rate < 1 && all < facts.MinSample && (bad < all || rate == 0):
+	case rate > 0 && rate < 1 && all < facts.MinSample && bad < all:
 		return tooFew(all, "a success_rate")
 	case bad > allowed:
 		ev.citeRequests(slices.Concat(wrong, overdue)...)

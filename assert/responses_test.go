@@ -29,6 +29,8 @@ func TestResponses(t *testing.T) {
 		"just at the success rate":      {Responses{SuccessRate: new(Share(0.95))}, pace, firstThen(5, takes(ms, 503), fine), Pass, "95 of 100"},
 		"just under the success rate":   {Responses{SuccessRate: new(Share(0.95))}, pace, firstThen(6, takes(ms, 503), fine), Fail, "94%"},
 		"too few for a success rate":    {Responses{SuccessRate: new(Share(0.5))}, time.Second, fine, Inconclusive, "Only 5 requests"},
+		"any share, of few requests":    {Responses{SuccessRate: new(Share(0)), Max: 50 * ms}, time.Second, takes(ms, 503), Pass, "max 1ms"},
+		"any share, but too slow":       {Responses{SuccessRate: new(Share(0)), Max: 50 * ms}, time.Second, timesOut, Fail, "max"},
 		"one slow in a hundred":         {Responses{P99: 50 * ms}, pace, firstThen(1, takes(90*ms, 200), fine), Pass, "max 90ms"},
 		"two slow in a hundred":         {Responses{P99: 50 * ms}, pace, firstThen(2, takes(90*ms, 200), fine), Fail, "p99 was 90ms"},
 		"one slower than max":           {Responses{Max: 50 * ms}, pace, firstThen(1, takes(90*ms, 200), fine), Fail, "max was 90ms"},
@@ -103,6 +105,26 @@ func TestAnswer(t *testing.T) {
 			response := s.request(0).answer(ms, 200, test.body)
 			response.Partial, response.Header = test.partial, http.Header{"X-Cache": {"stale, 30s"}}
 			s.want(t, &Responses{Answer: test.answer}, test.want)
+		})
+	}
+}
+
+func TestResponsesIncludeInFlight(t *testing.T) {
+	blip := func(target func(visit)) *story {
+		return newStory().phase("outage", 100*ms, "refuse").every(pace, target).phase("recovery", 3*time.Second).every(pace, answersAtOnce)
+	}
+	for name, test := range map[string]struct {
+		target func(visit)
+		want   Verdict
+	}{
+		"served afterwards":  {takes(200*ms, 200), Pass},
+		"refused afterwards": {takes(200*ms, 502), Fail},
+		"refused at once":    {takes(ms, 502), Fail},
+		"never answered":     {func(visit) {}, Fail},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expected := Expectation{Phase: "outage", Check: &Responses{IncludeInFlight: true}}
+			wantResult(t, Judge(&blip(test.target).History, []Expectation{expected}).Results[0], test.want, "")
 		})
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
+	"time"
 
 	"github.com/chaos/chaos/assert/internal/facts"
 	"github.com/chaos/chaos/assert/internal/format"
@@ -18,6 +20,9 @@ type Retries struct {
 	Backoff          bool    `yaml:"backoff" doc:"The pauses between attempts must grow."`
 	Jitter           bool    `yaml:"jitter" doc:"The pauses must differ from one request to the next."`
 	HonorsRetryAfter bool    `yaml:"honors_retry_after" doc:"No retry may come sooner than Retry-After asked."`
+
+	MinPause time.Duration `yaml:"min_pause" chaos:"positive" doc:"The median pause between two attempts must be at least this long."`
+	Replicas []string      `yaml:"replicas" chaos:"ref=proxy" doc:"The proxies of the dependency's other instances. A retry may go to any of them."`
 }
 
 func (*Retries) name() string { return "retries" }
@@ -25,8 +30,10 @@ func (*Retries) name() string { return "retries" }
 // Validate refuses a check that asks nothing, or the impossible.
 func (c *Retries) Validate() error {
 	switch {
-	case c.MinAttempts == 0 && c.MaxAttempts == 0 && c.MaxAmplification == 0 && !c.Backoff && !c.Jitter && !c.HonorsRetryAfter:
-		return errors.New("give min_attempts, max_attempts, max_amplification, backoff, jitter or honors_retry_after")
+	case c.MinAttempts == 0 && c.MaxAttempts == 0 && c.MaxAmplification == 0 && !c.Backoff && !c.Jitter && !c.HonorsRetryAfter && c.MinPause == 0:
+		return errors.New("give min_attempts, max_attempts, max_amplification, min_pause, backoff, jitter or honors_retry_after")
+	case len(slices.Compact(slices.Sorted(slices.Values(c.proxies())))) < len(c.proxies()):
+		return errors.New("replicas names a proxy twice, or the check's own")
 	case c.MaxAttempts > 0 && c.MinAttempts > c.MaxAttempts:
 		return fmt.Errorf("min_attempts (%d) is above max_attempts (%d)", c.MinAttempts, c.MaxAttempts)
 	case c.Backoff && c.MaxAttempts > 0 && c.MaxAttempts < 3:
@@ -72,11 +79,21 @@ func tallyCalls(calls iter.Seq[*facts.Call]) (t callTally) {
 	return t
 }
 
+func (c *Retries) proxies() []string { return append([]string{c.Proxy}, c.Replicas...) }
+
+func (c *Retries) dependency(ev *evaluation) *facts.Dependency {
+	selection := c.selection()
+	selection.Others = c.Replicas
+	return ev.Dependency(selection)
+}
+
 func (c *Retries) judge(ev *evaluation) finding {
-	d, objection := ev.countable(c.Calls)
-	if objection.decided() {
-		return objection
+	for _, proxy := range c.proxies() {
+		if _, objection := ev.countable(Calls{Proxy: proxy, Match: c.Match, Requests: c.Requests}); objection.decided() {
+			return objection
+		}
 	}
+	d := c.dependency(ev)
 	who, calls := byRequest, tallyCalls(d.CausedBy(ev.window, ev.Select(c.Traffic...)))
 	background := tallyCalls(d.InBackground(ev.window))
 	if len(c.Traffic) == 0 && background.troubled > 0 && (calls.troubled == 0 || len(ev.Requests) == 0) {
@@ -98,6 +115,7 @@ func (c *Retries) judge(ev *evaluation) finding {
 	f := worst(
 		underLoad.settle((*retryEvidence).atMost), underLoad.settle((*retryEvidence).atLeast), underLoad.amplification(calls),
 		underLoad.settle((*retryEvidence).backoff), underLoad.settle((*retryEvidence).jitter), underLoad.settle((*retryEvidence).retryAfter),
+		underLoad.settle((*retryEvidence).longEnough),
 	)
 	if calls.replays > 0 && f.verdict != Inconclusive {
 		f.message += fmt.Sprintf(" Not counted: %s that came at once after a reused connection was cut, as an HTTP client's own do.", format.Count(calls.replays, "replay"))
@@ -106,7 +124,7 @@ func (c *Retries) judge(ev *evaluation) finding {
 }
 
 func (c *Retries) gather(ev *evaluation, who string) *retryEvidence {
-	r, d := &retryEvidence{Retries: c, ev: ev, chosen: ev.Select(c.Traffic...), who: who}, ev.Dependency(c.selection())
+	r, d := &retryEvidence{Retries: c, ev: ev, chosen: ev.Select(c.Traffic...), who: who}, c.dependency(ev)
 	if who == byJob {
 		r.Attempts = d.BackgroundAttempts(ev.window, ev.conditionsEnd)
 	} else {

@@ -2,6 +2,7 @@ package assert
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/chaos/chaos/assert/internal/facts"
 	"github.com/chaos/chaos/assert/internal/format"
@@ -47,6 +48,35 @@ func (r *retryEvidence) jitter() finding {
 		seen: "The pauses before one and the same retry were " + format.Range(pauses.Quantile(0.1), pauses.Quantile(0.9)),
 		flaw: "so requests that fail together retry together. The target seems to have no jitter",
 	})
+}
+
+// leastPauses keeps one short pause, which jitter can give, from deciding a median.
+const leastPauses = 5
+
+func (r *retryEvidence) longEnough() finding {
+	if r.MinPause == 0 {
+		return finding{}
+	}
+	var lengths []time.Duration
+	for _, series := range r.Series {
+		for pause := range r.Pauses(series) {
+			if pause.Asked == 0 {
+				lengths = append(lengths, pause.Length())
+			}
+		}
+	}
+	switch {
+	case len(lengths) < leastPauses && len(r.Unattributed) > 0:
+		return r.unknownCallers()
+	case len(lengths) < leastPauses:
+		return untested("min_pause needs %d pauses between attempts on %s, and there were %d. Fail every call, without Retry-After, and for longer.", leastPauses, r.Proxy, len(lengths))
+	}
+	r.cite(r.Longest)
+	median := facts.Sorted(lengths).Median()
+	if median < r.MinPause {
+		return r.ev.provisional(fail("The median pause between attempts on %s was %s, and should be at least %s.", r.Proxy, format.Duration(median), format.Duration(r.MinPause)))
+	}
+	return r.ev.provisional(pass("The median pause between attempts on %s was %s.", r.Proxy, format.Duration(median)))
 }
 
 func (r *retryEvidence) weigh(c pauseClaim) finding {

@@ -145,6 +145,31 @@ func TestRetriesBackoff(t *testing.T) {
 	})
 }
 
+func TestRetriesAcrossReplicas(t *testing.T) {
+	s := newStory().phase("outage", 5*time.Second, "error").every(250*ms, func(v visit) {
+		retriesAfter(20*ms, 20*ms)(v)
+		second := &v.story.Calls[len(v.story.Calls)-2]
+		second.Head = new(*second.Head)
+		second.Proxy = "other"
+	})
+	s.Proxies = append(s.Proxies, history.Proxy{Name: "other"})
+	s.want(t, &Retries{Calls: toDB, MaxAttempts: 2}, Pass, "more than 2 attempts")
+	s.want(t, &Retries{Calls: toDB, Replicas: []string{"other"}, MaxAttempts: 2}, Fail, "made 3 attempts")
+	s.want(t, &Retries{Calls: toDB, Replicas: []string{"other"}, MinAttempts: 3, MaxAttempts: 3}, Pass, "3 attempts")
+	s.want(t, &Retries{Calls: toDB, Replicas: []string{"unknown"}, MaxAttempts: 3}, Inconclusive, "no proxy called")
+}
+
+func TestRetriesMinPause(t *testing.T) {
+	wantEach(t, &Retries{Calls: toDB, MinPause: 40 * ms}, under("error", 5*time.Second, 250*ms), map[string]outcome{
+		"just long enough":     {retriesAfter(40 * ms), Pass, "was 40ms"},
+		"a few short ones":     {firstThen(3, retriesAfter(ms), retriesAfter(50*ms)), Pass, "was 50ms"},
+		"too short":            {retriesAfter(39 * ms), Fail, "at least 40ms"},
+		"only the first is":    {retriesAfter(100*ms, ms, ms), Fail, "was 1ms"},
+		"too few to be sure":   {firstThen(4, retriesAfter(ms), visit.succeeds), Inconclusive, "there were 4"},
+		"it does not go again": {failsFast, Inconclusive, "there were 0"},
+	})
+}
+
 func TestRetriesHonorRetryAfter(t *testing.T) {
 	told := func(target func(visit)) func(visit) {
 		return func(v visit) {

@@ -1,8 +1,10 @@
 package facts
 
 import (
+	"cmp"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chaos/chaos/assert/history"
@@ -11,6 +13,8 @@ import (
 // Selection chooses calls through one proxy.
 type Selection struct {
 	Proxy string
+	// Others are proxies whose calls count as those of Proxy.
+	Others []string
 	// Replica is empty for all of them.
 	Replica string
 	Filter  Filter
@@ -85,8 +89,12 @@ func (c *Call) Attempt() bool { return !c.Replay && !c.upkeep() && !c.ambiguous 
 // Dependency returns the chosen calls. Equal selections share one result: do not change it.
 func (r *Run) Dependency(s Selection) *Dependency {
 	calls := r.CallsThrough(s.Proxy)
+	for _, other := range s.Others {
+		calls = slices.Concat(calls, r.CallsThrough(other))
+		slices.SortStableFunc(calls, func(a, b *Wire) int { return cmp.Compare(a.From, b.From) })
+	}
 	hasStatements := slices.ContainsFunc(calls, (*Wire).hasSession)
-	key := selectionKey{s.Proxy, s.Replica, s.Filter.Key, s.EachStatement && hasStatements, s.WithCommitted && s.Filter.Key != ""}
+	key := selectionKey{strings.Join(append([]string{s.Proxy}, s.Others...), "\n"), s.Replica, s.Filter.Key, s.EachStatement && hasStatements, s.WithCommitted && s.Filter.Key != ""}
 	if known := r.dependencies[key]; known != nil {
 		return known
 	}

@@ -43,4 +43,4 @@ x-truth:
 x-findings: [duplicate_writes]
 x-may-find: [no_timeout, no_limit, retry_storm]
 x-changes:
-  - {name: a long pause between rounds, old: "group_interval: 2s", new: "group_interval: 5m", gate: pager-throttles}
+  - {name: a long pause between rounds, old: "group_interval: 2s", new: "group_interval: 5m", gate: pager-retries}

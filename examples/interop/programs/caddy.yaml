@@ -66,7 +66,7 @@ x-truth:
 x-findings: [no_body_timeout]
 x-may-find: [no_limit]
 x-changes:
-  - {name: one replica, old: " ${proxy.b.addr}", new: "", gate: a-alone-down}
-  - {name: no retries, old: lb_retries 1, new: lb_retries 0, gate: a-alone-down}
+  - {name: one replica, old: " ${proxy.b.addr}", new: "", gate: a-fails-over}
+  - {name: no retries, old: lb_retries 1, new: lb_retries 0, gate: a-fails-over}
   - {name: a long timeout, old: response_header_timeout 500ms, new: response_header_timeout 5s, gate: a-hangs}
-  - {name: no error page, old: 'respond "The catalogue is resting" 200', new: respond 502, gate: a-refuses}
+  - {name: no error page, old: 'respond "The catalogue is resting" 200', new: respond 502, gate: a-fails}

@@ -47,10 +47,11 @@ x-truth:
   on trickled_body: no answer
   on cut_body: 200
   on silent_drop: heals
-x-findings: [no_body_timeout, no_backoff]
+x-findings: [no_body_timeout]
+x-may-find: [no_backoff]
 x-changes:
   - {name: no breaker, old: "BREAKER_THRESHOLD: 3", new: "BREAKER_THRESHOLD: 1000000", gate: prices-fails}
   - {name: five attempts, old: "ATTEMPTS: 2", new: "ATTEMPTS: 5", gate: prices-retries}
   - {name: a long timeout, old: "TIMEOUT_SECONDS: 0.5", new: "TIMEOUT_SECONDS: 5", gate: prices-hangs}
   - {name: a long cooldown, old: "COOLDOWN_SECONDS: 2", new: "COOLDOWN_SECONDS: 60", gate: prices-fails}
-  - {name: no fallback, old: "FALLBACK_STATUS: 200", new: "FALLBACK_STATUS: 502", gate: prices-resets}
+  - {name: no fallback, old: "FALLBACK_STATUS: 200", new: "FALLBACK_STATUS: 502", gate: prices-fails}

@@ -67,9 +67,9 @@ x-truth:
 x-findings: [no_body_timeout]
 x-changes:
   - {name: a long timeout, old: timeout server 500ms, new: timeout server 5s, gate: a-hangs}
-  - {name: a long connect timeout, old: timeout connect 300ms, new: timeout connect 5s, gate: a-unreachable}
-  - {name: one replica, old: "server b ${proxy.b.addr}", new: "", gate: a-alone-down}
+  - {name: a long connect timeout, old: timeout connect 300ms, new: timeout connect 5s, gate: a-hangs}
+  - {name: one replica, old: "server b ${proxy.b.addr}", new: "", gate: a-fails-over}
   - {name: no retry on 503, old: conn-failure 503, new: conn-failure, gate: a-retries}
   - {name: five attempts, old: retries 1, new: retries 4, gate: a-retries}
-  - {name: retries on 404, old: conn-failure 503, new: conn-failure 503 404, gate: a-not-found}
+  - {name: retries on 404, old: conn-failure 503, new: conn-failure 503 404, gate: a-retries}
   - {name: no limit, old: " maxconn 6", new: "", gate: a-crowded}

@@ -47,4 +47,4 @@ x-changes:
   - {name: five attempts, old: -Dattempts=2, new: -Dattempts=5, gate: payments-retries}
   - {name: no retries, old: -Dattempts=2, new: -Dattempts=1, gate: payments-retries}
   - {name: no pause, old: -Dpause=150, new: -Dpause=0, gate: payments-retries}
-  - {name: retries on 404, old: -DretryFrom=500, new: -DretryFrom=400, gate: payments-not-found}
+  - {name: retries on 404, old: -DretryFrom=500, new: -DretryFrom=400, gate: payments-retries}

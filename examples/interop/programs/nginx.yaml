@@ -4,6 +4,7 @@ services:
   nginx:
     command: [nginx, -p, "${run.dir}", -c, nginx.conf, -e, stderr]
     user: nobody
+    dir: /
     ready: http://127.0.0.1:${port.nginx}/page
     files:
       nginx.conf: |
@@ -60,7 +61,7 @@ x-findings: [partial_fallback]
 x-may-find: [no_body_timeout, no_limit]
 x-changes:
   - {name: no stale page on 503, old: " http_503", new: "", gate: origin-fails}
-  - {name: no stale page on 429, old: " http_429", new: "", gate: origin-throttles}
+  - {name: no stale page on 429, old: " http_429", new: "", gate: origin-retries}
   - {name: no stale page on a timeout, old: error timeout, new: error, gate: origin-hangs}
   - {name: a long timeout, old: proxy_read_timeout 500ms, new: proxy_read_timeout 5s, gate: origin-hangs}
-  - {name: 404s are cached, old: proxy_cache_valid 200 1s;, new: proxy_cache_valid 200 1s; proxy_cache_valid 404 1m;, gate: origin-not-found}
+  - {name: 404s are cached, old: proxy_cache_valid 200 1s;, new: proxy_cache_valid 200 1s; proxy_cache_valid 404 1m;, gate: origin-retries}

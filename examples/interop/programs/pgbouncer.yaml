@@ -9,6 +9,7 @@ services:
   pgbouncer:
     command: [pgbouncer, "${run.dir}/pgbouncer.ini"]
     user: nobody
+    dir: /
     ready: tcp://127.0.0.1:${port.pgbouncer}
     files:
       pgbouncer.ini: |
@@ -54,5 +55,5 @@ x-truth: # A command that fails has the status 500.
 x-findings: [hard_dependency]
 x-may-find: [no_breaker]
 x-changes:
-  - {name: no query timeout, old: query_timeout = 1, new: query_timeout = 0, gate: db-slow-query}
-  - {name: a long pause after a failed login, old: server_login_retry = 0.5, new: server_login_retry = 30, gate: db-refuses}
+  - {name: no query timeout, old: query_timeout = 1, new: query_timeout = 0, gate: db-hangs}
+  - {name: a long pause after a failed login, old: server_login_retry = 0.5, new: server_login_retry = 30, gate: db-fails}

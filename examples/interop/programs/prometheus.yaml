@@ -41,6 +41,6 @@ x-truth:
   on silent_drop: heals
 x-findings: [duplicate_writes]
 x-changes:
-  - {name: samples are dropped on 429, old: "retry_on_http_429: true", new: "retry_on_http_429: false", gate: storage-throttles}
+  - {name: samples are dropped on 429, old: "retry_on_http_429: true", new: "retry_on_http_429: false", gate: storage-retries}
   - {name: a long timeout, old: "remote_timeout: 500ms", new: "remote_timeout: 30s", gate: storage-hangs}
   - {name: no backoff, old: "max_backoff: 400ms", new: "max_backoff: 1ms", gate: storage-fails}

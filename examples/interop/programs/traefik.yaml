@@ -70,8 +70,8 @@ x-truth:
 x-findings: [no_body_timeout]
 x-may-find: [no_limit]
 x-changes:
-  - {name: no standby, old: 'service = "both"', new: 'service = "primary"', gate: primary-alone-down}
-  - {name: rare health checks, old: 'interval = "500ms"', new: 'interval = "30s"', gate: primary-alone-down}
+  - {name: no standby, old: 'service = "both"', new: 'service = "primary"', gate: primary-fails-over}
+  - {name: rare health checks, old: 'interval = "500ms"', new: 'interval = "30s"', gate: primary-fails-over}
   - {name: a long timeout, old: 'responseHeaderTimeout = "500ms"', new: 'responseHeaderTimeout = "5s"', gate: primary-hangs}
-  - {name: a long connect timeout, old: 'dialTimeout = "300ms"', new: 'dialTimeout = "5s"', gate: primary-unreachable}
-  - {name: no retries, old: 'middlewares = ["retry"]', new: "", gate: primary-refuses-briefly}
+  - {name: a long connect timeout, old: 'dialTimeout = "300ms"', new: 'dialTimeout = "5s"', gate: primary-hangs}
+  - {name: no retries, old: 'middlewares = ["retry"]', new: "", gate: primary-retries}

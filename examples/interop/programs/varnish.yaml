@@ -57,6 +57,6 @@ x-truth:
 x-findings: [caches_errors]
 x-may-find: [partial_fallback]
 x-changes:
-  - {name: a short grace, old: grace = 6s, new: grace = 1s, gate: origin-stays-down}
+  - {name: a short grace, old: grace = 6s, new: grace = 1s, gate: origin-fails}
   - {name: errors replace the page, old: "{ return (abandon); }", new: "{}", gate: origin-fails}
   - {name: a long timeout, old: first_byte_timeout = 500ms, new: first_byte_timeout = 5s, gate: origin-hangs}

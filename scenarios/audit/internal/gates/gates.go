@@ -49,6 +49,7 @@ var kinds = []kind{
 	{fails, "read-only", audit.ReadOnly, subject.plain},
 	{fails, "new address", audit.DNSMoved, subject.settles},
 	{retries, "retries", "", subject.retries},
+	{retries, "brief refusal", audit.BriefRefusal, subject.ridesOut},
 	{retries, "429s", audit.Throttled, subject.throttles},
 	{retries, "404s", audit.NotFound, subject.notFound},
 	{retries, "conflict", audit.Conflict, subject.plain},

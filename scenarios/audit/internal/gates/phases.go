@@ -114,6 +114,9 @@ func (s subject) keepsWork(r audit.Reaction) []phase {
 		phases[0].length += seconds(2 * r.Repeat.After.D())
 	}
 	phases[0].checks = append([]*check{s.calls("retries", "min_attempts: 2")}, phases[0].checks...)
+	if r.Fault == s.Outage().Fault {
+		s.expectPauses(&phases[0], r)
+	}
 	return phases
 }
 
@@ -152,6 +155,7 @@ func (s subject) retries(r audit.Reaction) []phase {
 	attempts := s.Retries.Attempts
 	phases := s.counting(r, s.attempts(attempts))
 	if r.StoppedAfter == 0 {
+		s.expectPauses(&phases[0], r)
 		return phases
 	}
 	// Only whole requests fail, and too few to open the breaker. None from before may take a share of the failures.

@@ -150,6 +150,12 @@ func (s subject) responses(settings ...string) *check {
 }
 
 func (s subject) calls(name string, settings ...string) *check {
+	if others := slices.Concat(s.Replicas, s.Standbys); name == "retries" && len(others) > 0 {
+		for i, other := range others {
+			others[i] = flow.Quote(other)
+		}
+		settings = append(settings, flow.Entry("replicas", "["+strings.Join(others, ", ")+"]"))
+	}
 	return &check{text: flow.Entry(name, flow.Mapping(append([]string{s.proxy, s.callers, s.ownCalls()}, settings...)...))}
 }
 
@@ -185,16 +191,20 @@ func (s subject) users(r audit.Reaction) (checks []*check) {
 	if r.Failed == 0 && r.Changed && r.Partial == nil && s.Fallback != nil && slices.Contains(s.Fallback.Statuses, r.Status) {
 		checks = append(checks, s.fallback())
 	}
-	if !r.Unanswered && r.Error == "" {
+	switch {
+	case r.Unanswered:
+	case r.Failed > 0: // A failure may be a broken connection, which is no answer.
+		checks = append(checks, s.waits(max(r.Wait, r.Longest), "success_rate: 0%"))
+	default:
 		checks = append(checks, s.waits(max(r.Wait, r.Longest)))
 	}
 	return checks
 }
 
 // waits allows for one request that a busy machine holds up, where that would be all of the wait.
-func (s subject) waits(longest audit.Duration) *check {
+func (s subject) waits(longest audit.Duration, settings ...string) *check {
 	const hiccup = audit.Duration(200 * time.Millisecond)
-	return s.responses(flow.Entry("max", withMargin(max(longest, hiccup)))).measured(longest)
+	return s.responses(append([]string{flow.Entry("max", withMargin(max(longest, hiccup)))}, settings...)...).measured(longest)
 }
 
 func (s subject) fallback() *check {
