@@ -46,3 +46,17 @@ func TestARelapseDuringAStallIsNotTheTargets(t *testing.T) {
 	recoversFrom("error", failsFast)(s, firstThen(40, visit.succeeds, firstThen(41, failsFast, visit.succeeds)))
 	wantFigure(t, s.stall(1600*ms, 2*time.Second).want(t, &Recovers{Within: time.Second}, Inconclusive), "runner_lag_ms", 400)
 }
+
+func TestASlowAnswerDoesNotUnsettleAPhaseThatEndedForPassing(t *testing.T) {
+	play := func(last func(visit), settled bool) *story {
+		s := newStory().phase("outage", time.Second, "error").phase("recovery", time.Second)
+		s.every(pace, firstThen(19, everyNth(4, doneAfter(100*ms)), last))
+		if settled {
+			s.last().Settled = s.at(960 * ms)
+		}
+		return s
+	}
+	play(doneAfter(100*ms), false).want(t, &Recovers{}, Fail)
+	play(doneAfter(100*ms), true).want(t, &Recovers{}, Pass)
+	play(func(v visit) { v.answer(30*ms, 500, "failed") }, true).want(t, &Recovers{}, Fail)
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/assert/internal/facts"
 	"github.com/chaos/chaos/assert/internal/format"
 )
@@ -30,6 +31,7 @@ func (c *staysGood) add(request *facts.Request, grade facts.Grade) {
 
 // judge also returns the time in which requests were good.
 func (c *staysGood) judge(ev *evaluation) (finding, facts.Span) {
+	c.dropLateHiccups(ev.phase.Settled)
 	n := len(c.requests)
 	if n < c.needed {
 		return inconclusive("Only %s ended in this phase, and it takes %d to tell. Raise the rate or lengthen the phase.", format.Count(n, "request"), c.needed), facts.Span{}
@@ -61,6 +63,18 @@ func (c *staysGood) judge(ev *evaluation) (finding, facts.Span) {
 	ev.count("requests", n-recovery.Start)
 	ev.citeRequests(c.requests[recovery.Start])
 	return pass("%s, and stayed so for the %s that followed.", reached, format.Count(n-recovery.Start, "request")), facts.Span{From: at, To: ev.window.To}
+}
+
+// dropLateHiccups leaves out the requests that were merely Off and ended after the phase was settled. It was ended for
+// having passed, so no requests follow that could show them to be a hiccup.
+func (c *staysGood) dropLateHiccups(settled history.Time) {
+	requests, grades := c.requests, c.grades
+	c.requests, c.grades = nil, nil
+	for i, request := range requests {
+		if settled == 0 || request.End <= settled || grades[i] != facts.Off {
+			c.add(request, grades[i])
+		}
+	}
 }
 
 // tooLate judges the last request that was not good enough.

@@ -92,8 +92,10 @@ type Phase struct {
 	// Start is when its faults were in place. End is just before they were lifted; in the running phase it is now.
 	Span
 	// Planned is the length that the scenario asked for, which `until: pass` may have cut short.
-	Planned  time.Duration `json:"planned"`
-	Baseline bool          `json:"baseline,omitempty"`
+	Planned time.Duration `json:"planned"`
+	// Settled is the moment as of which `until: pass` found every check decided.
+	Settled  Time `json:"settled,omitempty"`
+	Baseline bool `json:"baseline,omitempty"`
 	// Unfinished marks the running phase, and one that the end of the run cut off.
 	Unfinished bool `json:"unfinished,omitempty"`
 }

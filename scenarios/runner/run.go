@@ -97,7 +97,9 @@ func (s *Session) await(phase scenarios.Phase) {
 	if phase.Until != "" {
 		s.watchers.Go(func() {
 			repeatSparingly(ctx, settleInterval, func() {
-				if s.decided(phase) {
+				if snapshot := s.snapshot(); s.decided(phase, snapshot) && ctx.Err() == nil {
+					index, at := len(snapshot.Phases)-1, snapshot.End
+					s.recorder.Update(func(h *history.History) { h.Phases[index].Settled = at })
 					finish()
 				}
 			})
@@ -107,13 +109,13 @@ func (s *Session) await(phase scenarios.Phase) {
 }
 
 // decided reports whether every check of the running phase has passed or failed.
-func (s *Session) decided(phase scenarios.Phase) bool {
+func (s *Session) decided(phase scenarios.Phase, h *history.History) bool {
 	// A command check runs only once the phase is otherwise over.
 	expect := slices.DeleteFunc(s.expectations(), func(e assert.Expectation) bool {
 		_, command := e.Check.(*assert.Command)
 		return command || e.Phase != phase.Name
 	})
-	return len(expect) > 0 && !slices.ContainsFunc(assert.Live(s.snapshot(), expect), func(r assert.Result) bool {
+	return len(expect) > 0 && !slices.ContainsFunc(assert.Live(h, expect), func(r assert.Result) bool {
 		return r.Verdict != assert.Pass && r.Verdict != assert.Fail
 	})
 }

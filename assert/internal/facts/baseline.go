@@ -142,5 +142,5 @@ func (r *Request) heldUp() bool {
 	times, took := r.Traffic.Baseline().Times, r.Life().Length()
 	margin := ClockSlack + times.Median()/10
 	usualTime := took >= times.Quantile(0.1)-margin && took <= times.Quantile(0.9)+margin
-	return took >= ClockSlack && !(usualTime && r.UsualStatus())
+	return took >= ClockSlack && (!usualTime || !r.UsualStatus())
 }
