@@ -17,6 +17,9 @@ if [ $$ != 1 ]; then
       for file in cpuset.cpus cpuset.mems; do
         if [ -e "$group/cgroup.clone_children" ] && [ -e "$group/$file" ]; then cat "$group/../$file" >"$group/$file"; fi
       done
+      # By default a group gets the CPU time of one process, and a cluster is ten or more.
+      if [ -e "$group/cpu.shares" ]; then echo 10240 >"$group/cpu.shares"; fi
+      if [ -e "$group/cpu.weight" ]; then echo 1000 >"$group/cpu.weight"; fi
       echo $BASHPID >"$group/cgroup.procs"
     done
     exec unshare --net --mount --uts --ipc --cgroup --pid --fork --kill-child --mount-proc bash "$0" "$@"
