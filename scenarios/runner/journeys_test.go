@@ -165,7 +165,7 @@ traffic:
 		}
 	})))
 	var outcomes []history.Outcome
-	for _, c := range [][2]string{{"two", "data: two"}, {"three", "no whole answer"}, {"ended", "after 2 of 3 events"}, {"unmarked", "no whole answer"}} {
+	for _, c := range [][2]string{{"two", "data: two"}, {"three", "no whole answer"}, {"ended", "after 2 of 3 events"}, {"unmarked", "`stream: {events: N}`"}} {
 		r := session.Send(t.Context(), c[0])
 		outcomes = append(outcomes, r.Outcome)
 		if got := r.Response.Whole().Body + r.Response.Error; !strings.Contains(got, c[1]) {

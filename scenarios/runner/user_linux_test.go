@@ -3,6 +3,9 @@ package runner_test
 import (
 	"os"
 	"testing"
+
+	"github.com/chaos/chaos/assert/history"
+	"github.com/chaos/chaos/scenarios/runner"
 )
 
 func TestServicesRunAsTheirUsers(t *testing.T) {
@@ -24,4 +27,17 @@ services:
     command: id -u >"${run.dir}/who" && exec sleep 600
     ready: {command: 'grep -qx 1 "${run.dir}/who"'}
 `, ""))
+}
+
+func TestAFolderThatTheUserCannotEnterIsNamed(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		t.Skip("only root can become another user")
+	}
+	dir := t.TempDir()
+	if err := os.Chmod(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	file := load(t, "services: {app: {user: nobody, command: sleep 600, dir: "+dir+"}}\nphases: [{for: 1s}]", "")
+	wantEnding(t, runner.Run(t.Context(), file, runner.Options{}), history.SetupFailed, "to enter its dir, "+dir)
 }

@@ -4,6 +4,7 @@ package process
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -81,7 +82,7 @@ func Start(spec Spec) (*Process, error) {
 	}
 	if err := launch(p.cmd); err != nil {
 		_ = reader.Close()
-		return nil, err
+		return nil, explainDenial(err, spec)
 	}
 	go func() {
 		defer close(p.silent)
@@ -99,6 +100,14 @@ func Start(spec Spec) (*Process, error) {
 	}
 	running.Store(p, nil)
 	return p, nil
+}
+
+// explainDenial names the folder, since the system blames the program also when it is the folder that is closed.
+func explainDenial(err error, spec Spec) error {
+	if spec.User == nil || !errors.Is(err, os.ErrPermission) {
+		return err
+	}
+	return fmt.Errorf("%w; its user must be allowed to run the program, and to enter its dir, %s", err, spec.Dir)
 }
 
 func command(spec Spec) *exec.Cmd {
