@@ -8,13 +8,20 @@ import (
 )
 
 // Covers reports whether a call is within m as a scope. That is so if m matches it, and also for the rest of an SQL
-// transaction once its query has matched, since without the COMMIT nobody could tell what took effect.
+// transaction once its query has matched, and for the EXEC of a command that has. Without the commit nobody could
+// tell what took effect.
 func (m *Match) Covers(call *Call) bool {
 	if m.Matches(call) {
 		return true
 	}
 	s := call.Statement
-	return m.Query != "" && s != nil && s.request != nil && matchesSQL(m.Query, s.request.Earlier...) &&
+	if s == nil || s.request == nil {
+		return false
+	}
+	matches := func(r *wire.Request) bool {
+		return m.matchesStatement(&Statement{Command: r.Command, Key: r.Key, request: r})
+	}
+	return slices.ContainsFunc(s.request.Queued, matches) || m.Query != "" && matchesSQL(m.Query, s.request.Earlier...) &&
 		(m.Transaction == "" || matchesSQL(m.Transaction, s.request.Earlier...))
 }
 

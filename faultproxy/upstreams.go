@@ -128,9 +128,9 @@ func (u *upstreams) openStream(x *exchange, key upstreamKey) (*h2.Stream, error)
 	}
 	upstream := newHTTP2Upstream(u, key, conn)
 	stream := upstream.open(x) // before anything is read, so it cannot be turned down
+	u.latestHTTP2.Store(upstream.conn)
 	upstream.start(u, conn)
 	u.http2 = append(slices.DeleteFunc(u.http2, func(old *http2Upstream) bool { return old.conn.Ended() }), upstream)
-	u.latestHTTP2.Store(upstream.conn)
 	return stream, nil
 }
 

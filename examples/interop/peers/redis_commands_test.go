@@ -292,6 +292,23 @@ func TestRedisAddressesThatLeadRoundTheProxyAreReported(t *testing.T) {
 	})
 }
 
+func TestRedisScopeCoversTheExecOfItsCommands(t *testing.T) {
+	t.Parallel()
+	proxy := start(t, faultproxy.Config{Upstream: "redis://" + daemon.Redis(t), Scope: &faultproxy.Match{Key: "ours:*"}})
+	client, ctx := redisSession(t, proxy.URL(), 3), patient(t)
+	for _, key := range []string{"theirs:1", "ours:1", "theirs:2"} {
+		_, err := client.TxPipelined(ctx, func(p redis.Pipeliner) error { return p.Incr(ctx, key).Err() })
+		must(t, err)
+	}
+	var got []string
+	for _, call := range proxy.Calls() {
+		got = append(got, fmt.Sprint(call.Statement.Shape, " ", call.Statement.Transaction))
+	}
+	if want := []string{"INCR ours:? 2", "EXEC 2"}; !slices.Equal(got, want) {
+		t.Errorf("recorded %q, want %q", got, want)
+	}
+}
+
 func TestRedisOverTLS(t *testing.T) {
 	t.Parallel()
 	// One proxy gives the server TLS, so that the other meets it on both sides.

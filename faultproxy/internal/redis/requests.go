@@ -24,8 +24,7 @@ type requestSide struct {
 	pipe    *wire.Pipe
 	backlog backlog
 
-	transactions uint32 // how many have begun
-	queueing     bool   // between MULTI and its end
+	transaction transaction
 }
 
 func newRequestSide(s *session) *requestSide {
@@ -80,7 +79,7 @@ func (r *requestSide) passUnanswered(taken []byte) error {
 
 func (r *requestSide) handle(c *command) error {
 	request, spec := describe(c.args, c.unread)
-	request.Transaction = r.transactionOf(request.Command)
+	r.transaction.place(request)
 	next := pending{call: r.conn.Begin(request), name: request.Command, spec: spec}
 	if request.Works() { // even the hash of a password is not kept
 		next.call.Content(c.raw)
@@ -99,18 +98,6 @@ func (r *requestSide) handle(c *command) error {
 		r.opaque.Store(true)
 	}
 	return err
-}
-
-func (r *requestSide) transactionOf(name string) uint32 {
-	if name == "MULTI" && !r.queueing {
-		r.transactions++
-		r.queueing = true
-	}
-	if !r.queueing {
-		return 0
-	}
-	r.queueing = name != "EXEC" && name != "DISCARD" && name != "RESET"
-	return r.transactions
 }
 
 // send passes a command on, or else what stands for it.

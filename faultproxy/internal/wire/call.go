@@ -30,6 +30,8 @@ type Request struct {
 	// Texts are its statements as they were sent, Earlier those that its open transaction has had, and Keys its
 	// keys. They are only compared with the patterns of a match, and never recorded.
 	Texts, Earlier, Keys []string
+	// Queued are the commands that it carries out, as EXEC does. They too are only compared.
+	Queued []*Request
 }
 
 // Works reports whether the request asks for any work, unlike a login or a ping.
