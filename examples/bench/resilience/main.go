@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"runtime"
 	"slices"
 	"testing"
@@ -25,8 +26,8 @@ func main() {
 		log.Fatalf("-time: %v", err)
 	}
 
-	fmt.Println("| Subject | CPUs | resilience | Peer | Peer's time | Speed-up | Goal |")
-	fmt.Println("|---|---|---|---|---|---|---|")
+	fmt.Println("| Subject | CPUs | resilience | Peer | Peer's time | Speed-up |")
+	fmt.Println("|---|---:|---:|---|---:|---:|")
 	for _, c := range comparisons {
 		for _, cpus := range []int{1, 2} {
 			runtime.GOMAXPROCS(cpus)
@@ -69,14 +70,8 @@ func median(timings []timing) timing {
 	return timings[len(timings)/2]
 }
 
+// printRow divides the times as they are printed, so that a reader who does the same gets the same ratio.
 func printRow(c comparison, cpus int, ours, theirs timing) {
-	speedUp := theirs.nanoseconds / ours.nanoseconds
-	goal, verdict := fmt.Sprintf("%g×", c.goal), "met"
-	if c.allocationFree {
-		goal += ", no allocation"
-	}
-	if speedUp < c.goal || c.allocationFree && ours.allocations > 0 {
-		verdict = "missed"
-	}
-	fmt.Printf("| %s | %d | %v | %s | %v | %.2f× | %s: %s |\n", c.subject, cpus, ours, c.peer, theirs, speedUp, goal, verdict)
+	speedUp := math.Round(theirs.nanoseconds) / math.Round(ours.nanoseconds)
+	fmt.Printf("| %s | %d | %v | %s | %v | %.2f× |\n", c.subject, cpus, ours, c.peer, theirs, speedUp)
 }

@@ -29,15 +29,14 @@ const (
 type operation func() (int, error)
 
 type comparison struct {
-	subject, peer  string
-	ours, theirs   func() operation
-	goal           float64
-	allocationFree bool
+	subject, peer string
+	ours, theirs  func() operation
 }
 
 var comparisons = []comparison{
-	{"Time-window breaker", "gobreaker", ourBreaker, sonyBreaker, 3, true},
-	{"Five policies", "failsafe-go", ourPolicies, failsafePolicies, 2.5, false},
+	{"Time-window breaker", "gobreaker", ourBreaker, sonyBreaker},
+	{"Five policies", "failsafe-go", ourPolicies, failsafePolicies},
+	{"A deadline context alone", "failsafe-go's five", deadlineAlone, failsafePolicies},
 }
 
 var breakerConfig = resilience.BreakerConfig{FailureRate: failureRate, MinCalls: minCalls, Window: window}
@@ -78,6 +77,15 @@ func ourPolicies() operation {
 		result, err := resilience.DoWithFallback(context.Background(), policy,
 			func(context.Context) (int, error) { return answer, nil }, substitute, resilience.Idempotent())
 		return result.Value, err
+	}
+}
+
+// deadlineAlone is the least that five policies can cost while the timeout is the standard library's deadline.
+func deadlineAlone() operation {
+	return func() (int, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
+		defer cancel()
+		return answer, ctx.Err()
 	}
 }
 

@@ -127,16 +127,18 @@ func (b bench) compare(rounds int) error {
 		{"Median pacing error at 5,000/s", "%.2f ms", pacing(5000, 50)},
 		{"99th percentile at 5,000/s", "%.2f ms", pacing(5000, 99)},
 	} {
-		var ours, theirs, ratios []float64
+		var ours, theirs []float64
 		for range rounds {
 			our, err := row.measure(b.ours)
 			their, theirErr := row.measure(b.vegeta)
 			if err := errors.Join(err, theirErr); err != nil {
 				return err
 			}
-			ours, theirs, ratios = append(ours, our), append(theirs, their), append(ratios, our/their)
+			ours, theirs = append(ours, our), append(theirs, their)
 		}
-		fmt.Printf("| %s | "+row.unit+" | "+row.unit+" | %.2f× |\n", row.name, median(ours), median(theirs), median(ratios))
+		// The ratio is that of the values as they are printed.
+		our, their := math.Round(median(ours)*100)/100, math.Round(median(theirs)*100)/100
+		fmt.Printf("| %s | "+row.unit+" | "+row.unit+" | %.2f× |\n", row.name, our, their, our/their)
 	}
 	return nil
 }

@@ -144,7 +144,7 @@ func TestALogShowsTheVerdictsOfAPhaseOnce(t *testing.T) {
 	watch.restUntil = time.Time{}
 	watch.Progress(h)
 	watch.Close()
-	if log := b.String(); strings.Count(log, "responses") != 1 || !strings.Contains(log, "[Checkout] pass "+h.Phases[0].Name+": responses: ") {
+	if log := b.String(); strings.Count(log, "responses") != 1 || !strings.Contains(log, "[Checkout] PASS "+h.Phases[0].Name+": responses: ") {
 		t.Errorf("want the verdict of the first phase, and none of the running one, in\n%s", log)
 	}
 }

@@ -122,7 +122,7 @@ func (w *Watch) settleNextPhase(h *history.History) (settled bool) {
 	w.settled, w.settledPhases = append(w.settled, results...), w.settledPhases+1
 	w.unsettled = slices.DeleteFunc(w.unsettled, func(e assert.Expectation) bool { return e.Phase == phase })
 	for _, result := range results {
-		w.announce(fmt.Sprintf("%s %s: %s", result.Verdict, report.FullLabel(result), result.Message))
+		w.announce(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(result.Verdict)), report.FullLabel(result), result.Message))
 	}
 	return true
 }
