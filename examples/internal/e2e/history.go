@@ -11,7 +11,7 @@ import (
 	"github.com/chaos/chaos/assert/history"
 )
 
-// ReadHistory reads the one run in a --history file, as docs/history.md describes it. Responses have only their status.
+// ReadHistory reads the one run in a --history file, as docs/long-runs.md describes it. Responses have only their status.
 func ReadHistory(path string) (*history.History, error) {
 	file, err := os.Open(path)
 	if err != nil {

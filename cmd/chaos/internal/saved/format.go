@@ -1,7 +1,7 @@
 // Package saved stores runs in a file as they happen, so that they can be judged again, even after a crash.
 //
 // The file is JSON, one record a line: a header, the lines of the runs, which may be mixed, and an end mark. A run's
-// lines count only up to its last checkpoint. docs/history.md describes them.
+// lines count only up to its last checkpoint. docs/long-runs.md describes them.
 package saved
 
 import (
