@@ -10,6 +10,7 @@ from flask import Flask, abort, jsonify, make_response, request
 
 app = Flask(__name__)
 cache = redis.Redis.from_url(os.environ.get("REDIS_URL", "redis://localhost:6379"), socket_timeout=0.5)
+payments = requests.Session()
 # The tests lengthen this, to see that the gate notices.
 PAYMENT_TIMEOUT = float(os.environ.get("PAYMENT_TIMEOUT", "0.5"))
 
@@ -42,7 +43,7 @@ def login():
 def checkout():
     customer = cache.get(f"session:{request.cookies.get('session')}") or abort(401)
     isbn = request.json["isbn"]
-    payment = requests.post("https://api.pay.test/charges", json={"isbn": isbn}, timeout=PAYMENT_TIMEOUT)
+    payment = payments.post("https://api.pay.test/charges", json={"isbn": isbn}, timeout=PAYMENT_TIMEOUT)
     payment.raise_for_status()
     (order,) = query("INSERT INTO book_orders (customer, isbn) VALUES (%s, %s) RETURNING id", customer.decode(), isbn)
     cache.rpush("receipts", json.dumps({"order": order}))
