@@ -138,7 +138,7 @@ func (p *period) placesIn(all ...facts.Series) map[*facts.Call]Call {
 	for _, series := range all {
 		attempt := 0
 		for _, call := range series.Calls {
-			if call.Attempt() && series.Attempts > 0 {
+			if call.Attempt() && series.Attempts > 1 {
 				attempt++
 				places[call] = Call{Attempt: attempt, Attempts: series.Attempts}
 			}

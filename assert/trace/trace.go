@@ -25,7 +25,7 @@ type Call struct {
 	history.Span
 	Link      Link
 	Succeeded bool
-	// Attempt is its number, from 1, among the Attempts at one thing. Both are 0 where that is not known.
+	// Attempt is its number, from 1, among the Attempts at one thing. Both are 0 unless it is known to be one of several.
 	Attempt, Attempts int
 	// Pause is the wait before a retry, and RetryAfter the wait that the attempt before was asked for.
 	Pause      history.Span
@@ -60,10 +60,14 @@ const (
 type Reader struct {
 	h      *history.History
 	latest *stretch
+	// long means that the history is too large to be read in one piece.
+	long bool
 }
 
 // NewReader reads from the history, which it does not change.
-func NewReader(h *history.History) *Reader { return &Reader{h: h} }
+func NewReader(h *history.History) *Reader {
+	return &Reader{h: h, long: max(h.AllRequests().Len(), h.AllCalls().Len()) > wholeRun}
+}
 
 // FellBack reports whether a request was served, but unlike those of the baseline or without a dependency that it
 // called. To ask it of many requests, ask in the order of their indexes.
@@ -108,7 +112,7 @@ func (r *Reader) covering(life history.Span, records int) *stretch {
 	}
 	switch {
 	case r.latest != nil && r.latest.span.Clip(needed) == needed:
-	case max(r.h.AllRequests().Len(), r.h.AllCalls().Len()) <= wholeRun:
+	case !r.long:
 		r.latest = readStretch(r.h, facts.Always)
 	default:
 		// The margin before is for requests that are slightly out of order.

@@ -59,7 +59,7 @@ const possibleCalls = 6
 // waterfall draws a trace. The cited calls are those that the reader came for.
 func (r *records) waterfall(t trace.Trace, cited []int, limit detail) *waterfall {
 	w := &waterfall{}
-	life := history.Span{}
+	var life history.Span
 	if t.Request < 0 {
 		life = history.Span{Start: t.Calls[0].Start, End: t.Calls[len(t.Calls)-1].End}
 		w.Title, w.Summary = "Calls to "+display.Line(r.calls.At(t.Calls[0].Index).Proxy), "No request is known to have made them."
@@ -213,7 +213,7 @@ func (r *records) callSteps(call trace.Call, life history.Span) (steps []step) {
 		s = step{Class: toneOf(call.Succeeded), What: "transaction", Outcome: transactionOutcome(call), Bars: []bar{{span: call.Span}}}
 	}
 	s.Proxy = display.Line(strings.TrimSpace(record.Proxy + " " + record.Replica))
-	if call.Attempts > 1 {
+	if call.Attempts > 0 {
 		s.What += fmt.Sprintf(" · attempt %d of %d", call.Attempt, call.Attempts)
 	}
 	if call.Link == trace.Possibly {
