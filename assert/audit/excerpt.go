@@ -133,7 +133,7 @@ func (e *excerpt) copyCalls(ids map[int]int) {
 // headInExcerpt is nil for a call that the target makes whatever the requests do.
 func (s *subject) headInExcerpt(head *history.Head) *history.Head {
 	switch {
-	case s.polls[head.Operation()]:
+	case s.polls[head.Operation()], head.Role() == history.Wait:
 		return nil
 	case head.Proxy == s.dependency.Proxy:
 		return head

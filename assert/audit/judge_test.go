@@ -194,6 +194,7 @@ func TestDeadConnections(t *testing.T) {
 	waits := func(s *story) *story { return s.send().wait(400*ms).answer(504, "too slow") }
 	silent := func() *story { return healthyStory().withTimeout().inject(history.StepReaction, SilentDrop) }
 	silent().repeat(40, waits).mustFind(t, "keeps_dead_connections")
+	silent().repeat(40, func(s *story) *story { return waits(s).healthy() }).mustFind(t)
 	silent().repeat(4, waits).repeat(10, (*story).healthy).mustFind(t)
 }
 

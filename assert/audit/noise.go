@@ -30,7 +30,7 @@ func (e *excerpt) failedElsewhere(request *facts.Request) bool {
 }
 
 // withoutNoise leaves out the failures that something other than the fault explains. Where other requests were served,
-// that includes those which a busy machine held up, and those which waited without ever getting to their call.
+// that includes the slow ones that a busy machine held up, or that queued behind others.
 func (e *excerpt) withoutNoise(requests []*facts.Request) []*facts.Request {
 	someServed := slices.ContainsFunc(requests, func(r *facts.Request) bool { return !failed(r) })
 	alone := e.oneAtATime()
@@ -42,6 +42,6 @@ func (e *excerpt) withoutNoise(requests []*facts.Request) []*facts.Request {
 			return false
 		}
 		_, starved := e.Starved(r.Life())
-		return starved > 0 || r.Disturbed() > 0 || !alone.Has(r.Sent) && !e.CertainlyCalled(r)
+		return starved > 0 || r.Disturbed() > 0 || !alone.Has(r.Sent)
 	})
 }

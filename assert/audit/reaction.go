@@ -94,8 +94,8 @@ func (s *subject) addReaction(e *excerpt) {
 	if e.fault == Hang && r.Stall != nil {
 		s.timeouts = append(s.timeouts, *r.Stall)
 		// A worker that is quick to start makes its calls while the request is still in flight.
-		if r.Stall.Detached && !s.Healthy.Cached && (s.Healthy.Writes || s.opaque() && !s.Healthy.Pooled) {
-			s.Healthy.Background = true
+		if r.Stall.Detached && (s.Healthy.Writes || s.opaque() && !s.Healthy.Pooled) {
+			s.Healthy.Background, s.Healthy.Cached = true, false
 		}
 	}
 	if !e.fault.TakesAway() {
@@ -217,6 +217,9 @@ func (e *excerpt) describeAnswers(r *Reaction) {
 // markPartialBody can tell only once the fallback is known.
 func (s *subject) markPartialBody(r *Reaction) {
 	if r.Fault != CutBody || r.Failed > 0 || !r.Changed || r.Status/100 != http.StatusOK/100 || len(r.TurnsTo) > 0 || s.Fallback.describes(r.shown) {
+		return
+	}
+	if slices.ContainsFunc(s.fallbacks, func(answer *history.Response) bool { return answer.Body == r.shown.Body }) {
 		return
 	}
 	r.Partial = s.distinguish([]*history.Response{r.shown})

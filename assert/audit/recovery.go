@@ -41,6 +41,7 @@ func (e *excerpt) healthyRun() (count int, since facts.Time) {
 			if count == 1 {
 				since = request.Sent
 			}
+		case helped && e.step.Purpose == history.StepReaction: // Its call got through, so it failed of something else.
 		case e.subject.Healthy.Cached && !e.Called(request) && !failed(request):
 		default:
 			count, troubleEnded = 0, max(troubleEnded, request.End)
@@ -80,16 +81,40 @@ func (e *excerpt) replicaMissing() bool {
 	})
 }
 
-// settled tells whether requests were healthy at the end of a step, in spite of its fault.
+// stuck reports whether the calls show why requests are not healthy: a dead connection was used again, the old address
+// was tried to the end, or no call got through any more although no breaker is known to hold them back.
+func (e *excerpt) stuck() bool {
+	lastThird, getsThrough := e.window.To-e.window.Length()/3, false
+	for _, call := range e.Begun(facts.Since(lastThird)) {
+		if call.Hit && e.fault == DNSMoved {
+			return true
+		}
+		getsThrough = getsThrough || call.Succeeded && !call.Hit
+	}
+	struck := map[uint64]int{}
+	for _, call := range e.struck() {
+		struck[e.original(call).Conn]++
+		if e.fault == SilentDrop && struck[e.original(call).Conn] > 1 && call.From > lastThird {
+			return true
+		}
+	}
+	return !getsThrough && !e.subject.Breaker.Opened()
+}
+
+// settled tells whether requests were healthy at the end of a step, in spite of its fault. It is nil if they were not,
+// and the fault does not explain that.
 func (e *excerpt) settled() *Recovery {
 	count, since := e.healthyRun()
 	if count < min(facts.MinCallers, max(e.subject.Healthy.Callers*facts.MinCallers/max(e.subject.Healthy.Requests, 1), 1)) {
+		if !e.stuck() {
+			return nil
+		}
 		return &Recovery{After: Duration(e.window.Length()), From: e.fault.Title()}
 	}
 	return &Recovery{Seen: true, After: Duration(since - e.window.From), From: e.fault.Title()}
 }
 
-func (s *subject) addRecovery(e *excerpt) {
+func (s *subject) addRecovery(e *excerpt, afterBurst bool) {
 	r := Recovery{Seen: e.step.Succeeded, After: Duration(e.window.Length()), From: e.fault.Title()}
 	if count, since := e.healthyRun(); r.Seen && count > 0 {
 		r.After = Duration(since - e.window.From)
@@ -102,6 +127,9 @@ func (s *subject) addRecovery(e *excerpt) {
 		if requests := e.requests(); len(requests) > 0 {
 			r.proof = e.proof(requests[len(requests)-1])
 		}
+	}
+	if r.Seen && afterBurst {
+		return // The time that it takes to work off the audit's own requests is no recovery from a fault.
 	}
 	if s.Recovery == nil || !r.Seen || s.Recovery.Seen && r.After > s.Recovery.After {
 		s.Recovery = &r

@@ -120,14 +120,14 @@ func (e *excerpt) retries(reaction Reaction) *Retries {
 
 // retriesInBackground reports whether more than a stray failed call came after its request was answered.
 func (e *excerpt) retriesInBackground() bool {
-	late := 0
-	for _, call := range e.struck() {
-		afterwards := call.Attribution == facts.NoRequest || call.Request != nil && call.From > call.Request.End
+	late, struck := 0, e.struck()
+	for _, call := range struck {
+		afterwards := call.Attribution == facts.NoRequest || call.Attribution.Certain() && call.From > call.Request.End
 		if afterwards && e.subject.operations[call.Route.Name] {
 			late++
 		}
 	}
-	return late > 1 && !e.subject.opaque() && !e.subject.Healthy.Background && !e.subject.Healthy.Cached
+	return late > max(len(struck)/10, 1) && !e.subject.opaque() && !e.subject.Healthy.Background && !e.subject.Healthy.Cached
 }
 
 // addShieldedRetries reads steps in which only the first request's calls were meant to fail, and a healthy request

@@ -93,7 +93,8 @@ func (s *subject) add(h *history.History, steps []history.Step, r *reading) {
 	case history.StepSearch:
 		s.addSearchStep(s.excerpt(h, steps...), r.expect)
 	case history.StepRecovery:
-		s.addRecovery(s.excerpt(h, steps...))
+		i := slices.IndexFunc(h.Audit.Steps, func(step history.Step) bool { return step.Phase == steps[0].Phase })
+		s.addRecovery(s.excerpt(h, steps...), i > 0 && h.Audit.Steps[i-1].Purpose == history.StepBurst)
 	}
 }
 

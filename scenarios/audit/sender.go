@@ -20,6 +20,9 @@ type sender struct {
 	// patience is how long a request may take.
 	patience time.Duration
 
+	// heavy means that the target took too long to work off a burst to be sent another.
+	heavy bool
+
 	lastSent time.Time
 	inFlight atomic.Int32
 	// ended has a value once a request has ended.
@@ -106,15 +109,6 @@ func (s *sender) drain() { s.drainTo(0, s.longest()+time.Second) }
 func (s *sender) send(gap time.Duration) {
 	s.launch(gap)
 	s.drain()
-}
-
-// mostInFlight keeps requests that overlap from piling up in front of a target with few workers.
-const mostInFlight = 16
-
-// overlap is launch, and waits only if too many requests are in flight.
-func (s *sender) overlap(gap time.Duration) {
-	s.drainTo(mostInFlight-1, s.longest())
-	s.launch(gap)
 }
 
 // light reports whether many requests can be sent at once. Browsers and commands are too heavy.

@@ -101,6 +101,22 @@ func (s *subject) timeout() time.Duration {
 	return s.Timeout.After.D()
 }
 
+// cooldown is 0 without a breaker.
+func (s *subject) cooldown() time.Duration {
+	if !s.Breaker.Opened() || s.Breaker.Cooldown == nil {
+		return 0
+	}
+	return s.Breaker.Cooldown.After.D()
+}
+
+// overlap sends a request without waiting for earlier ones. It leaves each the time that a healthy one takes, so that
+// the target has no more work than before, only more waiting.
+func (s *subject) overlap(gap time.Duration) {
+	const mostInFlight = 16 // More would pile up in front of a target with few workers.
+	s.drainTo(mostInFlight-1, s.longest())
+	s.launch(max(gap, s.Healthy.RequestP50.D()*3/2))
+}
+
 // overdue is how long a request must wait to show that the timeout, and the retries that follow it, do not apply.
 func (s *subject) overdue() time.Duration {
 	hang, _ := s.Reaction(audit.Hang)

@@ -137,6 +137,7 @@ func (s *sender) takeBaseline() {
 	began := time.Now()
 	for sent := 0; s.alive() && sent < baselineRequests && (sent < leastBaseline || time.Since(began) < baselineTime); sent++ {
 		s.send(s.interval)
+		s.sleep(min(time.Since(s.lastSent)/2, afterglow)) // A call that follows an answer must not fall into the next request.
 	}
 	for s.alive() && s.observe().Scarce && time.Since(began) < s.Wait/3 {
 		s.send(s.interval)

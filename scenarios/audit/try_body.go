@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -37,13 +38,17 @@ func (s *subject) longerAnswer() string {
 		return ""
 	}
 	body := stubs[0].Body + string(stubs[0].JSON)
-	// The fault's text is stored, and a body may hold a secret.
-	secret := slices.ContainsFunc(s.session.Scenario().Secrets(), func(secret string) bool { return strings.Contains(body, secret) })
-	if len(body) >= longEnough || len(stubs[0].Headers) > 0 || secret {
+	// The fault's text is stored, and an answer may hold a secret.
+	var headers []string
+	for _, name := range slices.Sorted(maps.Keys(stubs[0].Headers)) {
+		headers = append(headers, flow.Entry(flow.Quote(name), flow.Quote(stubs[0].Headers[name])))
+	}
+	all := body + fmt.Sprint(stubs[0].Headers)
+	if len(body) >= longEnough || slices.ContainsFunc(s.session.Scenario().Secrets(), func(secret string) bool { return strings.Contains(all, secret) }) {
 		return ""
 	}
 	status := flow.Entry("status", cmp.Or(stubs[0].Status, http.StatusOK))
-	return flow.Entry("error", flow.Mapping(status, flow.Entry("body", flow.Quote(fmt.Sprintf("%-*s", longEnough, body)))))
+	return flow.Entry("error", flow.Mapping(status, flow.Entry("headers", flow.Mapping(headers...)), flow.Entry("body", flow.Quote(fmt.Sprintf("%-*s", longEnough, body)))))
 }
 
 func leavesErrorBodies(s *subject) bool {

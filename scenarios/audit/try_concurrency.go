@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"slices"
 	"time"
 
 	"github.com/chaos/chaos/assert/audit"
@@ -8,14 +9,21 @@ import (
 )
 
 // crowdable reports whether many requests can be sent at once, and their calls counted.
-func (s *subject) crowdable() bool { return s.countable() && s.light() && s.Burst > 1 }
+func (s *subject) crowdable() bool { return s.countable() && s.light() && !s.heavy && s.Burst > 1 }
 
 // tryCrowd repeats its burst until the count is known, or has been seen not to repeat.
 func tryCrowd(s *subject) {
-	const mostBursts = 5
+	const mostBursts, heavyBacklog = 5, 8 * time.Second
 	for range mostBursts {
+		began := time.Now()
 		s.crowd(history.StepBurst, "a burst")
 		if !s.recover() {
+			return
+		}
+		s.awaitIdle(began)
+		if time.Since(began) > heavyBacklog+s.cooldown() {
+			s.heavy = true
+			s.note("%s took %v to work off a burst, so it got no more of them.", s.Traffic, time.Since(began).Round(time.Second))
 			return
 		}
 		s.refresh()
@@ -47,5 +55,18 @@ func (s *subject) crowd(purpose history.Purpose, title string) {
 			calls, lastGrew = o.Burst.Calls, elapsed
 		}
 		return calls+o.Burst.Refused >= s.Burst && s.awaited() || elapsed > max(window, 2*lastGrew)
+	})
+}
+
+// awaitIdle waits until the target has stopped calling for requests whose senders have given up, since those calls
+// would meet the next experiment's fault.
+func (s *subject) awaitIdle(began time.Time) {
+	const quiet = time.Second
+	s.await(s.Wait/3, func(audit.Observation) (idle bool) {
+		s.inspect(func(h *history.History) {
+			gaveUp := slices.ContainsFunc(h.Requests, func(r history.Request) bool { return r.Due > h.End-time.Since(began) && r.Outcome == history.TimedOut })
+			idle = !gaveUp || !slices.ContainsFunc(h.Calls, func(c history.Call) bool { return c.Start > h.End-quiet && c.Role() != history.Wait })
+		})
+		return idle
 	})
 }

@@ -65,20 +65,18 @@ func trySilentDrop(s *subject) {
 
 // outlive sends requests until they are healthy in spite of a fault that does not end by itself.
 func (s *subject) outlive(kind audit.Fault, patience time.Duration) {
-	limit := min(patience+2*s.overdue()+s.nextCall(), s.Wait)
-	if s.Breaker.Opened() && s.Breaker.Cooldown != nil {
-		limit = min(limit+2*s.Breaker.Cooldown.After.D(), s.Wait)
-	}
+	limit := min(patience+2*s.overdue()+s.nextCall()+2*s.cooldown(), s.Wait)
 	s.inject(history.StepReaction, kind, limit)
 	for began := time.Now(); s.alive() && time.Since(began) < limit; {
 		// A request in flight may yet meet a dead connection.
 		if s.settled() && s.drainTo(0, s.overdue()) && s.settled() {
 			return
 		}
-		if s.light() {
+		if o := s.observe(); s.light() && (o.Failed < o.Struck || o.Served == 0) {
 			s.overlap(s.interval)
 		} else {
-			s.send(s.interval)
+			s.launch(s.interval)
+			s.drainTo(0, s.timeout()/2+s.Healthy.RequestP99.D())
 		}
 	}
 	s.drainTo(0, s.overdue())

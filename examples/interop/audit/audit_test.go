@@ -18,11 +18,11 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 // busyTolerance is for a machine that runs other tests too. The command's table holds the audit to 10%.
 const busyTolerance = 0.4
 
-func target(t *testing.T, flags string) map[string]string {
+func target(t testing.TB, flags string) map[string]string {
 	return map[string]string{"program": e2e.Build(t, "examples/interop/matrix/target"), "settings": flags}
 }
 
-func mustAudit(t *testing.T, exitCode int, dir, file string, vars map[string]string, args ...string) report {
+func mustAudit(t testing.TB, exitCode int, dir, file string, vars map[string]string, args ...string) report {
 	t.Helper()
 	r, err := audit(t.Context(), dir, file, vars, args...)
 	if err != nil {
@@ -42,7 +42,7 @@ func (r report) findings() (ids []string) {
 	return ids
 }
 
-func (r report) mustFind(t *testing.T, ids ...string) {
+func (r report) mustFind(t testing.TB, ids ...string) {
 	t.Helper()
 	for _, id := range ids {
 		if !slices.Contains(r.findings(), id) {

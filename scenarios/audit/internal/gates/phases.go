@@ -200,7 +200,7 @@ func (s subject) throttles(r audit.Reaction) []phase {
 
 func (s subject) notFound(r audit.Reaction) []phase {
 	var checks []*check
-	if r.Attempts == 1 {
+	if r.Attempts == 1 && !s.Healthy.Background {
 		checks = append(checks, s.attempts(1))
 	}
 	if !s.Breaker.Opened() {

@@ -19,8 +19,9 @@ type tally struct {
 	message string
 }
 
-// Verify runs a gate, and returns it without the checks that the target did not pass and the gaps that it did not fail.
-// It tells what it left out, and reports whether anything is left. run is given the gate with its gaps switched on.
+// Verify runs a gate, and returns it without the gaps that the target did not fail. A check that it did not pass becomes
+// a gap, so that runs tell of it. It lists those checks, and reports whether anything is left.
+// run is given the gate with its gaps switched on.
 func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified Scenario, leftOut []string, ok bool) {
 	var tallies []tally
 	trial := gate.mapChecks(func(p phase, c *check) *check {
@@ -43,13 +44,14 @@ func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified 
 			keptParts[p.part] = true
 			return c
 		}
-		if !c.gap {
-			leftOut = append(leftOut, fmt.Sprintf("%s, in the phase %q: %s", c.text, p.name, t.message))
+		if c.gap {
+			return nil
 		}
-		return nil
+		leftOut = append(leftOut, fmt.Sprintf("%s, in the phase %q: %s", c.text, p.name, t.message))
+		return &check{text: c.text, gap: true, comment: "This check did not pass when the file was written. " + t.message}
 	})
 	verified.phases = slices.DeleteFunc(verified.phases, func(p phase) bool { return !keptParts[p.part] })
-	return verified, leftOut, verified.hasChecks()
+	return verified, leftOut, len(keptParts) > 1
 }
 
 func (t *tally) add(result assert.Result, problem string) {

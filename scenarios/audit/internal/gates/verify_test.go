@@ -24,7 +24,11 @@ func verdicts(findings ...assert.Result) func(Scenario) (assert.Report, error) {
 
 func kept(gate Scenario) (texts []string) {
 	gate.mapChecks(func(_ phase, c *check) *check {
-		texts = append(texts, c.text)
+		if c.gap {
+			texts = append(texts, "# "+c.text)
+		} else {
+			texts = append(texts, c.text)
+		}
 		return c
 	})
 	return texts
@@ -36,7 +40,7 @@ func TestOnlyWhatPassesIsKept(t *testing.T) {
 		{text: "fff", gap: true}, {text: "ppi", gap: true}, {text: "iii", gap: true},
 	}}}}
 	verified, leftOut, ok := Verify(gate, verdicts())
-	if want := []string{"ppp", "fpp", "iip", "fff"}; !ok || !slices.Equal(kept(verified), want) || len(leftOut) != 2 {
+	if want := []string{"ppp", "fpp", "iip", "# fpf", "# iii", "# fff"}; !ok || !slices.Equal(kept(verified), want) || len(leftOut) != 2 {
 		t.Errorf("kept %v, want %v; left out %q", kept(verified), want, leftOut)
 	}
 }
