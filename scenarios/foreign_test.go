@@ -19,7 +19,7 @@ func TestOnlyWhatIsPlainlyNoScenarioIsForeign(t *testing.T) {
 		"packages:\n" + strings.Repeat("  left-pad: 1.0\n", 100_000):        true,
 		prelude:                                 false,
 		"":                                      false,
-		"nmae: Bad\n":                           false,
+		"namme: Bad\n":                          false,
 		"extend: _base.yaml\nowner: me\n":       false,
 		"title: Outage\nphase:\n  - for: 1s\n":  false,
 		"scenario:\n  phases:\n    - for: 1s\n": false,
