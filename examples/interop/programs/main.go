@@ -16,6 +16,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"time"
 
@@ -58,15 +59,16 @@ func benchmark(names []string, keep string, parallel int) error {
 	for i, p := range programs {
 		trials.Go(func() {
 			r, err := b.try(ctx, p)
+			problems := r.problems()
 			if err != nil {
-				errs[i] = fmt.Errorf("%s: %w", p.name, err)
-				r = result{program: p}
+				problems = []string{err.Error()}
 			}
-			for _, problem := range r.problems() {
-				errs[i] = errors.Join(errs[i], fmt.Errorf("%s: %s", p.name, problem))
+			if len(problems) > 0 {
+				errs[i] = fmt.Errorf("%s fell short, as told above", p.name)
 			}
 			results[i] = r
-			log.Printf("%s ended after %v", p.name, time.Since(began).Round(time.Second))
+			heading := fmt.Sprintf("%s ended after %v", p.name, time.Since(began).Round(time.Second))
+			log.Print(strings.Join(append([]string{heading}, problems...), "\n  "))
 		})
 	}
 	trials.Wait()

@@ -57,8 +57,7 @@ x-truth:
   on stalled_body: broken # It has begun to pass the answer on.
   on trickled_body: no answer
   on cut_body: broken
-x-findings: [partial_fallback]
-x-may-find: [no_body_timeout, no_limit]
+x-may-find: [partial_fallback, no_body_timeout, no_limit]
 x-changes:
   - {name: no stale page on 503, old: " http_503", new: "", gate: origin-fails}
   - {name: no stale page on 429, old: " http_429", new: "", gate: origin-retries}

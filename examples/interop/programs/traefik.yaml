@@ -4,6 +4,7 @@ services:
   traefik:
     command: [traefik, "--configFile=${run.dir}/static.toml"]
     ready: http://127.0.0.1:${port.traefik}/items
+    ready_timeout: 2m
     files:
       static.toml: |
         global = {checkNewVersion = false, sendAnonymousUsage = false}

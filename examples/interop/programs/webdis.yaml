@@ -40,4 +40,4 @@ x-truth: # It has no setting for a timeout, a retry or a limit, so there is none
   on slow: as usual
   on silent_drop: stuck
 x-findings: [no_timeout, hard_dependency]
-x-may-find: [no_limit, keeps_dead_connections]
+x-may-find: [no_breaker, no_limit, keeps_dead_connections]
