@@ -166,6 +166,13 @@ func (sc Scenario) hasChecks() bool {
 	return slices.ContainsFunc(sc.phases[1:], func(p phase) bool { return len(p.checks) > 0 })
 }
 
+// canPass is false if every check is commented out, as where there is no traffic and only a gap.
+func (sc Scenario) canPass() bool {
+	return slices.ContainsFunc(sc.phases, func(p phase) bool {
+		return slices.ContainsFunc(p.checks, func(c *check) bool { return !c.gap })
+	})
+}
+
 // lastFaulted is the index of the last phase with faults.
 func (sc Scenario) lastFaulted() (last int) {
 	for i, p := range sc.phases {

@@ -41,10 +41,7 @@ func (s subject) ridesOut(r audit.Reaction) []phase {
 	p := phase{name: r.Fault.Title(), length: length, faults: r.Injected, onlyStep: s.step}
 	// A few requests must begin in that short time.
 	p.rate = max(s.rate, scenarios.Rate(math.Ceil(3/length.Seconds())))
-	var healthy string
-	if s.Fallback != nil && s.Fallback.Contains != "" {
-		healthy = flow.Entry("not_contains", flow.Quote(s.Fallback.Contains))
-	}
-	p.checks = []*check{s.responses(statuses(s.Healthy.Statuses), healthy, "include_in_flight: true")}
+	const toTheEnd = "include_in_flight: true"
+	p.checks = append([]*check{s.responses(statuses(s.Healthy.Statuses), toTheEnd)}, s.noFallback(toTheEnd)...)
 	return []phase{p, s.recovery()}
 }

@@ -330,6 +330,7 @@ func (s subject) failsOver(f audit.Failover) []phase {
 		after := seconds(2*f.After.D() + time.Second)
 		p.rate, p.length = 0, after+seconds(max(timeFor(20, s.rate), s.callTime(2)))
 		p.checks = []*check{s.responses(statuses(s.Healthy.Statuses), flow.Entry("after", after)).measured(f.After)}
+		p.checks = append(p.checks, s.noFallback(flow.Entry("after", after))...)
 		if !r.Unanswered && r.Error == "" {
 			p.checks = append(p.checks, s.waits(max(r.Wait, r.Longest)))
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -191,6 +192,9 @@ func (s subject) users(r audit.Reaction) (checks []*check) {
 	if r.Failed == 0 && r.Changed && r.Partial == nil && s.Fallback != nil && slices.Contains(s.Fallback.Statuses, r.Status) {
 		checks = append(checks, s.fallback())
 	}
+	if r.Failed == 0 && !r.Changed {
+		checks = append(checks, s.noFallback()...)
+	}
 	switch {
 	case r.Unanswered:
 	case r.Failed > 0: // A failure may be a broken connection, which is no answer.
@@ -218,4 +222,27 @@ func (s subject) fallback() *check {
 		mark = flow.Entry("not_contains", flow.Quote(f.NotContains))
 	}
 	return &check{text: flow.Entry("fallback_renders", flow.Mapping(s.answers, statuses(s.Fallback.Statuses), mark))}
+}
+
+// jsonText finds the values that are plain text. A body has them as they are, however it is laid out.
+var jsonText = regexp.MustCompile(`:\s*("[\w ]+")`)
+
+// noFallback holds users to the real answer, where the fallback has the status of one and would pass for it.
+func (s subject) noFallback(settings ...string) []*check {
+	f := s.Fallback
+	if f == nil || !slices.ContainsFunc(f.Statuses, func(status int) bool { return slices.Contains(s.Healthy.Statuses, status) }) {
+		return nil
+	}
+	var mark string
+	switch text := jsonText.FindSubmatch(f.JSON); {
+	case text != nil:
+		mark = flow.Entry("not_contains", flow.Quote(string(text[1])))
+	case f.Contains != "":
+		mark = flow.Entry("not_contains", flow.Quote(f.Contains))
+	case f.NotContains != "":
+		mark = flow.Entry("contains", flow.Quote(f.NotContains))
+	default:
+		return nil
+	}
+	return []*check{s.responses(append([]string{mark}, settings...)...)}
 }

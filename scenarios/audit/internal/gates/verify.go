@@ -51,7 +51,7 @@ func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified 
 		return &check{text: c.text, gap: true, comment: "This check did not pass when the file was written. " + t.message}
 	})
 	verified.phases = slices.DeleteFunc(verified.phases, func(p phase) bool { return !keptParts[p.part] })
-	return verified, leftOut, len(keptParts) > 1
+	return verified, leftOut, len(keptParts) > 1 && verified.canPass()
 }
 
 func (t *tally) add(result assert.Result, problem string) {
