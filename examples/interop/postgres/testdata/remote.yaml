@@ -8,8 +8,8 @@ services:
 
 proxies:
   db:
-    remote: ${var.control}
-    upstream: ${var.database}
+    remote: ${var.control:-http://127.0.0.1:8474}
+    upstream: ${var.database:-postgres://127.0.0.1:5432/shop}
     scope: {query: "*orders*"}
 
 target: http://127.0.0.1:${port.shop}
