@@ -80,7 +80,7 @@ func (r *runReader) addRequest(l *requestLine) error {
 func (r *runReader) addCall(l *callLine) (err error) {
 	if l.Head != nil {
 		l.Call.Head = &l.Head.Head
-		l.Call.Header, err = lookUp(r.headers, l.Head.Header)
+		l.Head.Head.Header, err = lookUp(r.headers, l.Head.Header)
 	}
 	switch {
 	case err != nil:
