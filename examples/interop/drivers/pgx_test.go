@@ -42,7 +42,7 @@ func (s postgres) testPgx(t *testing.T) {
 		t.Run("a pipeline in mode "+mode, func(t *testing.T) { s.testPipeline(t, options) })
 		t.Run("a lost commit in mode "+mode, func(t *testing.T) { s.testLostCommit(t, options) })
 	}
-	t.Run("a Parse passes without waiting for its Sync", s.testLoneParse)
+	t.Run("messages pass without waiting for their Sync", s.testPauses)
 	t.Run("COPY", s.testCopy)
 	t.Run("LISTEN", s.testListen)
 	t.Run("a cancel request reaches the server", s.testCancel)
@@ -95,17 +95,28 @@ func (s postgres) testLostCommit(t *testing.T, options string) {
 	}
 }
 
-func (s postgres) testLoneParse(t *testing.T) {
-	conn, proxy := s.through(t, plain)
+func (s postgres) testPauses(t *testing.T) {
+	conn, proxy := s.through(t, plain, named("deadlock", contested))
 	frontend := conn.PgConn().Frontend()
-	frontend.SendParse(&pgproto3.Parse{Name: "early", Query: contested})
+	frontend.SendParse(&pgproto3.Parse{Query: contested})
 	must(t, frontend.Flush())
 	eventually(t, "the server has the statement", func() bool {
 		return value[string](t, s.admin, fmt.Sprint("SELECT query FROM pg_stat_activity WHERE pid = ", conn.PgConn().PID())) == contested
 	})
-	must(t, proxy.SetFaults(named("deadlock", contested)))
-	if _, err := conn.PgConn().ExecPrepared(patient(t), "early", nil, nil, nil).Close(); sqlState(err) != "40P01" {
-		t.Errorf("got %v, want the fault to pick its execution", err)
+	frontend.SendBind(&pgproto3.Bind{})
+	must(t, frontend.Flush())
+	eventually(t, "the fault has picked it", func() bool { return len(lastCall(proxy).Hits) > 0 })
+	frontend.SendExecute(&pgproto3.Execute{})
+	frontend.SendSync(&pgproto3.Sync{})
+	must(t, frontend.Flush())
+	var replies []string
+	for range 4 {
+		reply, err := conn.PgConn().ReceiveMessage(patient(t))
+		must(t, err)
+		replies = append(replies, fmt.Sprintf("%T", reply))
+	}
+	if call := lastCall(proxy); replies[2] != "*pgproto3.ErrorResponse" || call.ErrorCode != "40P01" {
+		t.Errorf("got %v for %+v, want a deadlock at the Execute", replies, call)
 	}
 	run(t, conn, outcome)
 }

@@ -70,17 +70,15 @@ func (r *requestReader) gather() error {
 	return nil
 }
 
+// mayStop waits for no message that has not begun to arrive, since the server would act on the others now.
 func (r *requestReader) mayStop() bool {
 	b := &r.batch
-	hasMore := r.pipe.Buffered() > b.size
-	switch b.last().kind {
-	case flush:
-		ahead, _ := r.pipe.Peek(r.pipe.Buffered())
-		return !hasMore || ahead[b.size] != syncPoint
-	case parse:
-		return !hasMore && len(b.messages) == 1 // the server would start its statement timer now
-	case execute:
-		return !hasMore // the server would run it now, without waiting for the Sync
+	ahead, _ := r.pipe.Peek(r.pipe.Buffered())
+	switch {
+	case len(ahead) == b.size:
+		return true
+	case b.last().kind == flush:
+		return ahead[b.size] != syncPoint
 	}
 	return b.last().endsCall()
 }
