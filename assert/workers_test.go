@@ -54,3 +54,13 @@ func TestWorkersThatCannotBeToldApartAreNotJudgedAsOne(t *testing.T) {
 		s.want(t, check, Inconclusive, "several workers")
 	}
 }
+
+func TestOtherWorkersRequestsDoNotPartTheProbesOfOne(t *testing.T) {
+	failsLate := func(v visit) {
+		v.errs(ms, 700*ms, 503)
+		v.answer(701*ms, 502, "failed")
+	}
+	s := withTwoWorkers("error", probesAt(failsLate, 34, 39), probesAt(failsLate, 48))
+	s.want(t, &BreakerProbes{Calls: toDB, Max: 2, Cooldown: 1800 * ms}, Pass, "each of 2 workers")
+	wantNoMention(t, s.want(t, &BreakerProbes{Calls: toDB, Max: 1, Cooldown: 1800 * ms}, Fail, "2 calls through at once"), "cooldown")
+}

@@ -40,7 +40,9 @@ func (b *Breaker) OpenPeriods() OpenPeriods {
 	slices.Sort(failures)
 	var periods OpenPeriods
 	for _, period := range quiet {
-		if period.Room {
+		// Between two probes of one worker, the requests without a call are those of the others.
+		betweenProbes := b.Worker != 0 && period.Before != nil && period.Next != nil && failures.In(Span{period.Before.Sent, period.To}) == 0
+		if period.Room && !betweenProbes {
 			periods = append(periods, b.date(period, failures))
 		}
 	}
