@@ -31,13 +31,13 @@ func (s schedule) interval(requests float64) time.Duration {
 // pacer launches requests as they fall due. If it has fallen behind it catches up, with the times that were due.
 type pacer struct {
 	rates    chan float64
-	catchUps chan struct{}
+	catchUps chan time.Time
 	done     chan struct{}
 	running  sync.WaitGroup
 }
 
 func startPacer(position int, launch func(due time.Time)) *pacer {
-	p := &pacer{rates: make(chan float64), catchUps: make(chan struct{}), done: make(chan struct{})}
+	p := &pacer{rates: make(chan float64), catchUps: make(chan time.Time), done: make(chan struct{})}
 	// Steps of the golden ratio keep traffic of equal rates apart, so that calls can be told apart by timing.
 	_, offset := math.Modf(float64(position) * (2 - math.Phi))
 	p.running.Go(func() { p.run(offset, launch) })
@@ -50,11 +50,12 @@ func (p *pacer) run(offset float64, launch func(due time.Time)) {
 	timer := time.NewTimer(math.MaxInt64)
 	defer timer.Stop()
 	for next := 0; ; {
-		catchingUp := false
 		select {
 		case <-timer.C:
-		case <-p.catchUps:
-			catchingUp = true
+		case until := <-p.catchUps:
+			for ; current.rate != 0 && !current.due(next).After(until); next++ {
+				launch(current.due(next))
+			}
 		case <-p.done:
 			return
 		case perSecond := <-p.rates:
@@ -68,7 +69,7 @@ func (p *pacer) run(offset float64, launch func(due time.Time)) {
 			continue
 		}
 		now := time.Now()
-		for ; !current.due(next).After(now) && (catchingUp || allowance.AllowN(now, 1)); next++ {
+		for ; !current.due(next).After(now) && allowance.AllowN(now, 1); next++ {
 			launch(current.due(next))
 		}
 		wait := time.Until(current.due(next))
@@ -87,10 +88,12 @@ func (p *pacer) setRate(perSecond float64) {
 }
 
 // catchUp asks twice, since the second is taken only when the launches that the first brought about are done.
+// What falls due meanwhile is not waited for, since a pacer that is short of CPU would never be done with it.
 func (p *pacer) catchUp() {
+	now := time.Now()
 	for range 2 {
 		select {
-		case p.catchUps <- struct{}{}:
+		case p.catchUps <- now:
 		case <-p.done:
 		}
 	}

@@ -69,3 +69,18 @@ func TestALargeBacklogIsNotSentAtOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestCatchingUpEndsThoughThePacerCannotKeepUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := startPacer(0, func(time.Time) { time.Sleep(10 * time.Millisecond) })
+		defer p.stop()
+		p.setRate(1000)
+		time.Sleep(3 * time.Second)
+		asked := time.Now()
+		p.catchUp()
+		// The 2,700 requests that were overdue take 27 s. Those that fall due meanwhile would take ten times that.
+		if took := time.Since(asked); took < 26*time.Second || took > 40*time.Second {
+			t.Errorf("it took %v", took)
+		}
+	})
+}
