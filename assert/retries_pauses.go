@@ -57,11 +57,13 @@ func (r *retryEvidence) longEnough() finding {
 	if r.MinPause == 0 {
 		return finding{}
 	}
-	var lengths []time.Duration
+	// A busy machine lengthens a pause, so a pass must rest on what is left without that.
+	var lengths, own []time.Duration
 	for _, series := range r.Series {
 		for pause := range r.Pauses(series) {
 			if pause.Asked == 0 {
-				lengths = append(lengths, pause.Length())
+				_, starved := r.ev.Starved(pause.Span)
+				lengths, own = append(lengths, pause.Length()), append(own, pause.Length()-max(starved, r.ev.RunnerStalled(pause.Span)))
 			}
 		}
 	}
@@ -75,6 +77,9 @@ func (r *retryEvidence) longEnough() finding {
 	median := facts.Sorted(lengths).Median()
 	if median < r.MinPause {
 		return r.ev.provisional(fail("The median pause between attempts on %s was %s, and should be at least %s.", r.Proxy, format.Duration(median), format.Duration(r.MinPause)))
+	}
+	if facts.Sorted(own).Median() < r.MinPause {
+		return inconclusive("The median pause between attempts on %s was %s, but the machine was busy enough to have caused that. Run it again on a less busy machine.", r.Proxy, format.Duration(median))
 	}
 	return r.ev.provisional(pass("The median pause between attempts on %s was %s.", r.Proxy, format.Duration(median)))
 }

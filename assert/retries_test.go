@@ -170,6 +170,11 @@ func TestRetriesMinPause(t *testing.T) {
 	})
 }
 
+func TestAStarvedTargetDoesNotPassForOneThatPauses(t *testing.T) {
+	s := newStory().phase("outage", 5*time.Second, "error").every(250*ms, retriesAfter(50*ms)).starve(0, 5*time.Second)
+	s.want(t, &Retries{Calls: toDB, MinPause: 40 * ms}, Inconclusive, "busy enough")
+}
+
 func TestRetriesHonorRetryAfter(t *testing.T) {
 	told := func(target func(visit)) func(visit) {
 		return func(v visit) {
