@@ -49,10 +49,10 @@ func TestARelapseDuringAStallIsNotTheTargets(t *testing.T) {
 
 func TestASlowAnswerDoesNotUnsettleAPhaseThatEndedForPassing(t *testing.T) {
 	play := func(last func(visit), settled bool) *story {
-		s := newStory().phase("outage", time.Second, "error").phase("recovery", time.Second)
-		s.every(pace, firstThen(19, everyNth(4, doneAfter(100*ms)), last))
+		s := newStory().phase("outage", time.Second, "error").phase("recovery", 1100*ms)
+		s.every(pace, firstThen(21, everyNth(5, doneAfter(100*ms)), last))
 		if settled {
-			s.last().Settled = s.at(960 * ms)
+			s.last().Settled = s.at(1060 * ms)
 		}
 		return s
 	}
