@@ -42,10 +42,10 @@ var rounds = [][]experiment{{
 	{"body", timesOutAnd(audit.StalledBody), trySlowBody, long},
 	{"body", awaitedAnd(audit.CutBody), tryOnce(audit.CutBody), short},
 	{"body", leavesErrorBodies, tryErrorBody, short},
+	{"concurrency", (*subject).crowdable, tryCrowd, long},
 	{"connect", timesOutAnd(audit.Blackhole), tryBlackhole, long},
 	{"dns", timesOutAnd(audit.DNSTimeout), tryDNSTimeout, long},
 	{"dead_connections", keepsConnections, trySilentDrop, long},
-	{"concurrency", (*subject).crowdable, tryCrowd, long},
 	{"search", searches, trySearch, 10 * long},
 }, {
 	{"pairs", pairsUp, tryPairs, long},

@@ -57,9 +57,7 @@ func keepsConnections(s *subject) bool { return s.Healthy.Pooled && timesOutAnd(
 func trySilentDrop(s *subject) {
 	const longestClose = 15 * time.Second // pgx keeps a dead connection's place in its pool for this long.
 	s.outlive(audit.SilentDrop, longestClose+5*time.Second)
-	if !s.settled() {
-		s.cutConnections()
-	}
+	s.cutConnections() // Those that are still silent would keep their places in the pool from later experiments.
 	s.recover()
 }
 

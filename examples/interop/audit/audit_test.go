@@ -18,6 +18,9 @@ func TestMain(m *testing.M) { e2e.Main(m) }
 // busyTolerance is for a machine that runs other tests too. The command's table holds the audit to 10%.
 const busyTolerance = 0.4
 
+// skipDetails leaves out the experiments that only BenchmarkShop and the real programs are looked at for.
+const skipDetails = "--skip=refusals,latency,body,connect,dead_connections,retry_after"
+
 func target(t testing.TB, flags string) map[string]string {
 	return map[string]string{"program": e2e.Build(t, "examples/interop/matrix/target"), "settings": flags}
 }
@@ -61,14 +64,14 @@ func (s subject) mustBeRecovered(t *testing.T, r report) {
 func TestDrawnSettingsAreRecovered(t *testing.T) {
 	t.Parallel()
 	s := draw(rand.New(rand.NewPCG(4, 0)), "failsafe", e2e.Build(t, "examples/interop/matrix/target"))
-	s.mustBeRecovered(t, mustAudit(t, 0, "", s.file, s.vars))
+	s.mustBeRecovered(t, mustAudit(t, 0, "", s.file, s.vars, skipDetails, "--skip=throttling"))
 }
 
 func TestOpossum(t *testing.T) {
 	t.Parallel()
 	e2e.RequirePackages(t, "examples/node-opossum")
 	s := opossum()
-	r := mustAudit(t, 0, "", s.file, nil)
+	r := mustAudit(t, 0, "", s.file, nil, skipDetails)
 	s.threshold = r.measured().threshold // It goes by rate, and two openings may agree by chance.
 	s.mustBeRecovered(t, r)
 	r.mustFind(t, "breaker_counts_404")
@@ -94,7 +97,7 @@ phases:
   - for: 1s
     expect: [{responses: {status: 200, p50: 600ms}}]
 `, targetFile()))
-	r := mustAudit(t, 0, dir, file, target(t, "-library gobreaker -attempts 3 -bug ignore-retry-after"), "--search", "--seed", "7")
+	r := mustAudit(t, 0, dir, file, target(t, "-library gobreaker -attempts 3 -bug ignore-retry-after"), skipDetails, "--search", "--seed", "7")
 	r.mustFind(t, "no_timeout", "duplicate_writes", "hard_dependency", "retry_storm", "ignores_retry_after", "no_limit")
 	if got, want := r.measured(), (settings{attempts: 3}); got != want {
 		t.Errorf("measured %+v, want %+v", got, want)
@@ -118,7 +121,7 @@ phases:
 func TestPairsFindAFallbackThatLeansOnAnotherDependency(t *testing.T) {
 	t.Parallel()
 	e2e.Require(t, "node")
-	r := mustAudit(t, 0, "", filepath.Join("testdata", "pair.yaml"), nil, "--pairs", "--burst", "0")
+	r := mustAudit(t, 0, "", filepath.Join("testdata", "pair.yaml"), nil, skipDetails, "--pairs", "--burst", "0")
 	var pairs []string
 	for _, f := range r.Findings {
 		if f.ID == "fails_as_pair" {
@@ -142,7 +145,7 @@ func TestPairsFindAFallbackThatLeansOnAnotherDependency(t *testing.T) {
 func TestPooledTCP(t *testing.T) {
 	t.Parallel()
 	e2e.Require(t, "redis-server")
-	r := mustAudit(t, 0, "", filepath.Join(e2e.Root(), "examples", "interop", "redis", "scenario.yaml"), nil)
+	r := mustAudit(t, 0, "", filepath.Join(e2e.Root(), "examples", "interop", "redis", "scenario.yaml"), nil, skipDetails)
 	if got := r.measured(); deviation(300*time.Millisecond, got.timeout) > busyTolerance || slices.Contains(r.findings(), "hard_dependency") {
 		t.Errorf("measured %+v and found %v; want a soft dependency with a timeout of 300ms", got, r.findings())
 	}

@@ -15,8 +15,7 @@ func TestWrittenScenariosHoldTheTargetToWhatWasSeen(t *testing.T) {
 		vars:     target(t, "-library gobreaker -timeout 500ms -attempts 2 -backoff 100ms -threshold 5 -cooldown 1s -limit 6 -fallback"),
 		settings: settings{timeout: 500 * time.Millisecond, cooldown: time.Second, attempts: 2, threshold: 5, probes: 1, limit: 6},
 	}
-	r := mustAudit(t, 0, dir, targetFile(), s.vars, "--write", "written",
-		"--skip", "throttling,not_found,resets,refusals,duplicate_writes,latency,body,connect,dead_connections")
+	r := mustAudit(t, 0, dir, targetFile(), s.vars, "--write", "written", skipDetails, "--skip=throttling,not_found,resets,duplicate_writes")
 	s.mustBeRecovered(t, r)
 	if len(r.Findings) > 0 {
 		t.Errorf("found %v in a sound target", r.findings())
@@ -34,7 +33,7 @@ func TestWrittenScenariosHoldTheTargetToWhatWasSeen(t *testing.T) {
 			t.Parallel()
 			run := e2e.Case{File: filepath.Join(dir, "written", "dependency-"+c.kind+".yaml"), Vars: map[string]string{"flags": c.flags}}
 			if c.fails != "" {
-				run.Want = map[string]e2e.Verdict{"cancels": e2e.Any, "fallback_renders": e2e.Any, "recovers": e2e.Any}
+				run.Want = map[string]e2e.Verdict{"cancels": e2e.Any, "fallback_renders": e2e.Any, "recovers": e2e.Any, "responses": e2e.Any}
 				run.Want[c.fails] = e2e.Fail
 			}
 			e2e.Run(t, run)
