@@ -173,6 +173,15 @@ func TestACacheThatRefreshesInTheBackground(t *testing.T) {
 	s.mustFind(t, "caches_errors")
 }
 
+func TestAPageFromTheCacheIsNoTimeout(t *testing.T) {
+	s := cachedStory().inject(history.StepReaction, Hang).send().staysOpen().wait(70*ms).answer(200, "offers").wait(time.Second)
+	call := &s.Calls[len(s.Calls)-1]
+	call.End, call.Outcome = call.Start+500*ms, history.CallerLeft
+	call.Trouble.Holds[0].End = call.End
+	s.mustSay(t, "Timeout", "500ms; requests do not wait for it")
+	s.mustFind(t)
+}
+
 func TestReplicasAreOneDependency(t *testing.T) {
 	atOther := func(s *story) *story { return s.send().succeedsAt("b").answer(200, "your order is paid") }
 	balanced := func() *story {
@@ -188,6 +197,14 @@ func TestReplicasAreOneDependency(t *testing.T) {
 		t.Errorf("got %+v", b)
 	}
 	balanced().repeat(12, func(s *story) *story { return atOther(s).send().answer(502, "bad gateway") }).mustFind(t, "no_failover")
+}
+
+func TestHealthChecksDuringRequestsAreNoCallsOfTheirs(t *testing.T) {
+	checksHealth := func(s *story) *story {
+		return s.call(ms, func(c *history.Call) { c.Method, c.Path = "GET", "/health" })
+	}
+	s := checksHealth(newStory("pay")).repeat(40, func(s *story) *story { return checksHealth(s.send().succeeds()).answer(200, "paid") })
+	s.mustSay(t, "Healthy", "40 calls in 40 requests")
 }
 
 func TestDeadConnections(t *testing.T) {

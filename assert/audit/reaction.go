@@ -98,6 +98,9 @@ func (s *subject) addReaction(e *excerpt) {
 			s.Healthy.Background, s.Healthy.Cached = true, false
 		}
 	}
+	if last := &s.Reactions[len(s.Reactions)-1]; s.Healthy.Background && e.fault == Hang && r.Attempts == 1 {
+		last.Attempts = 0 // The fault ends with the first timeout, before any retry.
+	}
 	if !e.fault.TakesAway() {
 		return
 	}

@@ -132,16 +132,24 @@ func (s *subject) learn(h *history.History, idle idleCalls) bool {
 			use.late = append(use.late, call)
 		}
 	}
+	calledWhenIdle := func(route string) bool {
+		return slices.ContainsFunc(s.members(), func(proxy string) bool { return idle.has(proxy, route) })
+	}
+	hasOwnRoute := s.dependency.Store == "" && slices.ContainsFunc(slices.Collect(maps.Keys(routes)), func(name string) bool {
+		return !calledWhenIdle(name) && len(routes[name].awaited) >= facts.MinCallers
+	})
 	var awaited, work []*facts.Call
 	s.polls = map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(routes)) {
 		use := routes[name]
 		all := slices.Concat(use.awaited, use.late)
-		anyway := slices.ContainsFunc(s.members(), func(proxy string) bool { return idle.has(proxy, name) })
+		anyway := calledWhenIdle(name)
 		caused := use.named > 0 || len(all)*2 >= s.Healthy.Requests && !anyway
 		// Work that is begun as a request is answered races with that answer, and loses now and then.
 		races := caused && len(use.late) > 2 && len(use.awaited)*10 < min(len(all), s.Healthy.Requests)*9 && !s.opaque()
 		switch {
+		case anyway && use.named == 0 && hasOwnRoute:
+			s.polls[name] = true // Slow requests are in flight for most health checks, too.
 		case caused && all[0].Role() == history.Read && len(all)*2 < s.Healthy.Requests:
 			awaited = append(awaited, all...) // A cache that refreshes its pages in the background.
 		case races:

@@ -43,7 +43,12 @@ func (e *excerpt) stall() Timeout {
 		closed = s.Call.To
 	}
 	gaveUp, watched := facts.Never, min(s.Call.To, e.faulted.To)
+	// A cache answers at once and refreshes its page afterwards, and a busy machine makes that look like a short wait.
+	fromCache := e.subject.Healthy.Cached && s.Waiter != nil && s.Waiter.Answered() && s.Waiter.Usual() &&
+		s.Waiter.End-s.From < facts.ReactionTime && s.Waiter.End < closed-facts.ClockSlack
 	switch {
+	case fromCache:
+		gaveUp = closed
 	case s.Ending == facts.GivenUp:
 		gaveUp = s.GaveUp
 	case e.fault == SlowQuery && s.Call.Ending == facts.Completed:
@@ -51,7 +56,7 @@ func (e *excerpt) stall() Timeout {
 	}
 	t := Timeout{Samples: 1, Seen: gaveUp < e.faulted.To}
 	waited := s.Ending == facts.GivenUp && s.By == facts.ByAnswering
-	t.Detached = s.Waiter == nil || !waited && s.Waiter.Answered() && s.Waiter.Fast() && s.Waiter.End < watched-facts.ClockSlack
+	t.Detached = s.Waiter == nil || fromCache || !waited && s.Waiter.Answered() && s.Waiter.Fast() && s.Waiter.End < watched-facts.ClockSlack
 	if t.Seen {
 		t.After, t.Released = Duration(gaveUp-s.From), closed-gaveUp <= releaseGrace
 		return t
