@@ -159,7 +159,7 @@ func (s socket) connect(to unix.Sockaddr) outcome {
 	_ = unix.SetNonblock(s.fd, true)
 	err = unix.Connect(s.fd, to)
 	_ = unix.SetNonblock(s.fd, false)
-	if err == unix.EINPROGRESS { //nolint:errorlint // package unix returns it bare
+	if err == unix.EINPROGRESS {
 		return carryOn
 	}
 	return returning(0, err)
