@@ -276,7 +276,7 @@ func TestRedisAddressesThatLeadRoundTheProxyAreReported(t *testing.T) {
 			time.Sleep(20 * time.Millisecond) // until the nodes have met
 		}
 		wantReport(t, proxy, "Redis answered MOVED")
-		must(t, client.ClusterSlots(ctx).Err())
+		must(t, client.ClusterSlots(ctx).Err()) //nolint:staticcheck // Cluster clients still send it.
 		wantReport(t, proxy, "the addresses of its nodes")
 	})
 

@@ -20,8 +20,8 @@ func Listening(pids []int) (addresses []netip.AddrPort) {
 		}
 	}
 	proc, _ := procfs.NewDefaultFS()
-	v4, _ := proc.NetTCP()
-	v6, _ := proc.NetTCP6()
+	v4, _ := proc.NetTCP()  //nolint:staticcheck // Netlink is quicker, which a few looks do not need.
+	v6, _ := proc.NetTCP6() //nolint:staticcheck // likewise
 	for _, socket := range slices.Concat(v4, v6) {
 		if socket.St != unix.BPF_TCP_LISTEN || !slices.Contains(open, fmt.Sprintf("socket:[%d]", socket.Inode)) {
 			continue
