@@ -30,7 +30,7 @@ x-truth:
   attempts: 2
   breaker: 3 copies that open after 6 failed calls # Three requests, of two attempts each.
   cooldown: 2s
-  probes: 1 each or 3
+  probes: 1 or 1 each or 3 # Each worker has its own.
   limit: 1 each or 3
   on hang: 200
   on 503: 200, 2 attempts

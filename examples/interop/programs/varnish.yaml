@@ -45,7 +45,7 @@ x-truth:
   on long_outage: 503, served for 6s or as usual
   on 429: 429, cached for 500ms or 429
   on 404: 404, cached for 4s
-  on reset: as usual
+  on reset: as usual or as usual, 2 attempts # It tries once more if the connection was a reused one.
   on lost_reply: as usual
   on refuse: as usual
   on blackhole: as usual
