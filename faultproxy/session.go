@@ -159,6 +159,7 @@ func (s *session) resumeReads() {
 
 // countExchanges keeps count of the exchanges under way.
 func (s *session) countExchanges(change int) {
+	s.noteTrust()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.exchanges += change

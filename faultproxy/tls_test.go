@@ -83,7 +83,10 @@ func TestClientCertificatesCanBeRequired(t *testing.T) {
 	r := start(t, config)
 	client, settings := r.client(false), trusting(a)
 	client.Transport.(*http.Transport).TLSClientConfig = settings
-	_, err := tryFetch(client, r.URL())
+	// An HTTP client may trip over the closed connection before it reads the reason.
+	conn := must(tls.Dial("tcp", r.Addr(), settings))
+	defer conn.Close()
+	_, err := conn.Read(make([]byte, 1))
 	failsWith(t, err, "certificate required")
 	settings.Certificates = []tls.Certificate{must(a.Issue())}
 	equal(t, "body", must(tryFetch(client, r.URL())), "hello")

@@ -34,7 +34,7 @@ func checkExample(t *testing.T, line string) {
 		return
 	}
 	for _, arg := range args {
-		if slices.Contains([]string{"|", "&&", "#"}, arg) || cmd.DisableFlagParsing {
+		if slices.Contains([]string{"|", "&&", "#", "--"}, arg) || cmd.DisableFlagParsing {
 			return
 		}
 		flag, _, _ := strings.Cut(arg, "=")

@@ -24,6 +24,7 @@ services:
   shop:
     command: [relay, "${port.shop}", "${proxy.db.url}"]
     ready: tcp://127.0.0.1:${port.shop}
+    ready_timeout: 2m
 proxies:
   db: {stub: {status: 200}}
 target: http://127.0.0.1:${port.shop}

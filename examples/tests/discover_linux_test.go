@@ -46,8 +46,8 @@ func greeter(t *testing.T) *httptest.Server {
 
 func local(address string) string { return strings.Replace(address, "127.0.0.1", "localhost", 1) }
 
+// It runs alone, since setting up its servers would starve the targets of other tests.
 func TestDiscoveryTellsProtocolsApart(t *testing.T) {
-	t.Parallel()
 	e2e.Require(t, "psql", "mariadb", "redis-server")
 	files := t.TempDir()
 	authority, err := faultproxy.NewAuthority()

@@ -63,7 +63,7 @@ func TestOpenAPIHasExactlyTheFields(t *testing.T) {
 	} {
 		var keys []string
 		for field := range reflect.TypeOf(value).Fields() {
-			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() {
+			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() && key != "-" {
 				keys = append(keys, key)
 			}
 		}

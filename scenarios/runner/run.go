@@ -97,7 +97,7 @@ func (s *Session) await(phase scenarios.Phase) {
 	if phase.Until != "" {
 		s.watchers.Go(func() {
 			repeatSparingly(ctx, settleInterval, func() {
-				if snapshot := s.snapshot(); s.decided(phase, snapshot) && ctx.Err() == nil {
+				if snapshot := s.snapshot(); s.decided(phase, snapshot) && !s.wouldEndFailing(phase, *snapshot) && ctx.Err() == nil {
 					index, at := len(snapshot.Phases)-1, snapshot.End
 					s.recorder.Update(func(h *history.History) { h.Phases[index].Settled = at })
 					finish()
@@ -106,6 +106,17 @@ func (s *Session) await(phase scenarios.Phase) {
 		})
 	}
 	<-ctx.Done()
+}
+
+// wouldEndFailing keeps the last phase going while the target has not recovered, though no check asks about that.
+// The run would otherwise be inconclusive for want of time that the scenario has given it.
+func (s *Session) wouldEndFailing(phase scenarios.Phase, h history.History) bool {
+	if phases := s.scenario.Phases; phase.Name != phases[len(phases)-1].Name {
+		return false
+	}
+	h.Ending = history.Completed
+	expect := slices.DeleteFunc(s.expectations(), func(e assert.Expectation) bool { return e.Phase != phase.Name })
+	return slices.ContainsFunc(assert.Judge(&h, expect).Results, func(r assert.Result) bool { return r.Check == "recovery" })
 }
 
 // decided reports whether every check of the running phase has passed or failed.

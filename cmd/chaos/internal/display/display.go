@@ -18,7 +18,8 @@ import (
 func Clean(text string) string {
 	var b strings.Builder
 	for _, r := range ansi.Strip(strings.ToValidUTF8(strings.ReplaceAll(text, "\r\n", "\n"), "\uFFFD")) {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		plain := ' ' <= r && r <= '~' || r == '\n' || r == '\t'
+		if !plain && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			b.WriteRune(r)
@@ -35,7 +36,10 @@ var leadingColons = regexp.MustCompile(`(?m)^([\s\pZ]*):(:)`)
 // Defuse breaks up what GitHub Actions would read from a log as a workflow command.
 // Apply it last, since wrapping can bring text to the start of a line.
 func Defuse(text string) string {
-	return strings.ReplaceAll(leadingColons.ReplaceAllString(text, "$1: $2"), "##[", "## [")
+	if strings.Contains(text, "::") { // The pattern is slow on a service's flood of output.
+		text = leadingColons.ReplaceAllString(text, "$1: $2")
+	}
+	return strings.ReplaceAll(text, "##[", "## [")
 }
 
 // Shorten cuts text to at most limit characters, ending it with an ellipsis if any were cut.

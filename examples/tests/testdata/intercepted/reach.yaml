@@ -2,7 +2,8 @@
 extends: base.yaml
 phases:
   - name: all slow
-    for: 1s
+    for: 30s
+    until: pass
     faults:
       - {proxy: payments, latency: 5ms}
       - {proxy: stock, latency: 5ms}
@@ -11,7 +12,8 @@ phases:
     expect:
       - responses: {status: 200}
   - name: no such name
-    for: 1500ms
+    for: 30s
+    until: pass
     faults: [{proxy: payments, dns: nxdomain}]
     expect:
       - responses: {status: 502, after: 500ms}

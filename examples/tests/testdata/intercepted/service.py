@@ -6,13 +6,15 @@ from http.server import BaseHTTPRequestHandler
 
 import requests
 
+client = requests.Session()
+
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         try:
             subprocess.run('curl -sS --unix-socket "$SOCKET" http://localhost/ping', shell=True, check=True)
             for url in os.environ["CALLS"].split():
-                requests.get(url)
+                client.get(url)
             self.send_response(200)
             self.end_headers()
         except (OSError, subprocess.CalledProcessError) as error:

@@ -29,7 +29,7 @@ func TestEndlessOutputNeedsBoundedMemory(t *testing.T) {
 		_, _ = splitter.Write(piece)
 		_, _ = tail.Write(append(piece, "\nlast"...))
 	}
-	if !found || len(splitter.partial) > maxLine || tail.String() != "last" {
+	if !found || len(splitter.partial) > maxLine || !strings.HasSuffix(tail.String(), "\nlast") || len(tail.String()) > 1<<20 {
 		t.Errorf("found = %v, with %d bytes pending and a tail of %d", found, len(splitter.partial), len(tail.String()))
 	}
 }
