@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -104,20 +105,36 @@ type socket struct {
 	pid, callerFD int
 }
 
-func (c *stopped) socket() (socket, error) {
-	status, err := os.ReadFile("/proc/" + strconv.Itoa(int(c.thread)) + "/status")
-	if err != nil {
-		return socket{}, err
-	}
-	_, rest, _ := bytes.Cut(status, []byte("\nTgid:\t"))
-	number, _, _ := bytes.Cut(rest, []byte("\n"))
-	s := socket{callerFD: int(int32(c.args[0]))}
-	s.pid, err = strconv.Atoi(string(number))
+func (c *stopped) socket() (s socket, err error) {
+	s.callerFD = int(int32(c.args[0]))
+	s.pid, err = processOf(int(c.thread))
 	if err != nil {
 		return socket{}, err
 	}
 	s.fd, err = borrow(s.pid, s.callerFD)
 	return s, err
+}
+
+// recentProcesses has, by thread id, the process that such a thread last belonged to. Asking /proc would take as
+// long as all the rest of a connect. A guess is checked before it is used.
+var recentProcesses [256]atomic.Int32
+
+func processOf(thread int) (pid int, err error) {
+	recent := &recentProcesses[thread%len(recentProcesses)]
+	for _, guess := range []int{int(recent.Load()), thread} {
+		if unix.Tgkill(guess, thread, 0) == nil { // Signal 0 only tests whether the thread is in that process.
+			return guess, nil
+		}
+	}
+	status, err := os.ReadFile("/proc/" + strconv.Itoa(thread) + "/status")
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := bytes.Cut(status, []byte("\nTgid:\t"))
+	number, _, _ := bytes.Cut(rest, []byte("\n"))
+	pid, err = strconv.Atoi(string(number))
+	recent.Store(int32(pid))
+	return pid, err
 }
 
 func (s socket) close() { _ = unix.Close(s.fd) }
