@@ -266,7 +266,7 @@ func (s subject) staysDown(r audit.Reaction) []phase {
 		return nil
 	}
 	p := phase{name: r.Fault.Title(), length: length.Truncate(time.Second), faults: r.Injected, onlyStep: s.step}
-	p.checks = []*check{s.responses(statuses(s.Healthy.Statuses)), s.waits(r.Longest)}
+	p.checks = []*check{s.served(statuses(s.Healthy.Statuses)), s.waits(r.Longest)}
 	return []phase{p, s.recovery()}
 }
 
@@ -329,7 +329,7 @@ func (s subject) failsOver(f audit.Failover) []phase {
 		// Where in a round of health checks the fault begins is chance.
 		after := seconds(2*f.After.D() + time.Second)
 		p.rate, p.length = 0, after+seconds(max(timeFor(20, s.rate), s.callTime(2)))
-		p.checks = []*check{s.responses(statuses(s.Healthy.Statuses), flow.Entry("after", after)).measured(f.After)}
+		p.checks = []*check{s.served(statuses(s.Healthy.Statuses), flow.Entry("after", after)).measured(f.After)}
 		p.checks = append(p.checks, s.noFallback(flow.Entry("after", after))...)
 		if !r.Unanswered && r.Error == "" {
 			p.checks = append(p.checks, s.waits(max(r.Wait, r.Longest)))

@@ -150,6 +150,14 @@ func (s subject) responses(settings ...string) *check {
 	return &check{text: flow.Entry("responses", flow.Mapping(append([]string{s.answers}, settings...)...))}
 }
 
+// served expects these statuses of all requests, or else of half of them. An audit's few requests can miss the
+// moment of a failover, and one lost request must not leave the failover itself unchecked.
+func (s subject) served(settings ...string) *check {
+	c := s.responses(settings...)
+	c.looser = s.responses(append(settings, "success_rate: 50%")...)
+	return c
+}
+
 func (s subject) calls(name string, settings ...string) *check {
 	if others := slices.Concat(s.Replicas, s.Standbys); name == "retries" && len(others) > 0 {
 		for i, other := range others {
@@ -184,7 +192,7 @@ func (s subject) users(r audit.Reaction) (checks []*check) {
 	case r.Requests == 0:
 		return nil
 	case r.Failed == 0:
-		checks = append(checks, s.responses(served))
+		checks = append(checks, s.served(served))
 	case r.Requests >= 10 && r.Failed*4 < r.Requests*3:
 		// Which replica a request goes to is chance, so a share gets a wide margin.
 		checks = append(checks, s.responses(served, fmt.Sprintf("success_rate: %d%%", (r.Requests-r.Failed)*100/r.Requests/2)))

@@ -23,6 +23,7 @@ type tally struct {
 // a gap, so that runs tell of it. It lists those checks, and reports whether anything is left.
 // run is given the gate with its gaps switched on.
 func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified Scenario, leftOut []string, ok bool) {
+	gate, stricter := gate.withLooserChecks()
 	var tallies []tally
 	trial := gate.mapChecks(func(p phase, c *check) *check {
 		tallies = append(tallies, tally{check: c, phase: p})
@@ -37,9 +38,15 @@ func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified 
 			tallies[i].add(report.Results[i], gate.problemFor(tallies[i].phase, report.Results[len(tallies):]))
 		}
 	}
+	tallyOf := func(c *check) tally {
+		return tallies[slices.IndexFunc(tallies, func(t tally) bool { return t.check == c })]
+	}
 	keptParts := map[int]bool{0: true}
 	verified = gate.mapChecks(func(p phase, c *check) *check {
-		t := tallies[slices.IndexFunc(tallies, func(t tally) bool { return t.check == c })]
+		t := tallyOf(c)
+		if strict := stricter[c]; strict != nil && (t.score <= 0 || tallyOf(strict).score > 0) {
+			return nil
+		}
 		if t.score > 0 {
 			keptParts[p.part] = true
 			return c
@@ -52,6 +59,22 @@ func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified 
 	})
 	verified.phases = slices.DeleteFunc(verified.phases, func(p phase) bool { return !keptParts[p.part] })
 	return verified, leftOut, len(keptParts) > 1 && verified.canPass()
+}
+
+// withLooserChecks puts each looser check after its own, and tells whose it is.
+func (sc Scenario) withLooserChecks() (Scenario, map[*check]*check) {
+	stricter := map[*check]*check{}
+	sc.phases = slices.Clone(sc.phases)
+	for i, p := range sc.phases {
+		sc.phases[i].checks = nil
+		for _, c := range p.checks {
+			sc.phases[i].checks = append(sc.phases[i].checks, c)
+			if c.looser != nil && !c.gap {
+				sc.phases[i].checks, stricter[c.looser] = append(sc.phases[i].checks, c.looser), c
+			}
+		}
+	}
+	return sc, stricter
 }
 
 func (t *tally) add(result assert.Result, problem string) {

@@ -58,3 +58,15 @@ func TestAFindingAboutTheRunTakesItsPartOut(t *testing.T) {
 		t.Error("a gate with a broken baseline is kept")
 	}
 }
+
+func TestALooserCheckStandsInForOneThatDoesNotPass(t *testing.T) {
+	gate := Scenario{phases: []phase{{name: "healthy"}, {name: "outage", part: 1, checks: []*check{
+		{text: "ppp", looser: &check{text: "ppp unneeded"}},
+		{text: "fpf", looser: &check{text: "ppp looser"}},
+		{text: "fff", looser: &check{text: "fff looser"}},
+	}}}}
+	verified, leftOut, _ := Verify(gate, verdicts())
+	if want := []string{"ppp", "# fpf", "ppp looser", "# fff"}; !slices.Equal(kept(verified), want) || len(leftOut) != 2 {
+		t.Errorf("kept %v, want %v; left out %q", kept(verified), want, leftOut)
+	}
+}

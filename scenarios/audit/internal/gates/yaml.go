@@ -52,6 +52,8 @@ type check struct {
 	text, comment string
 	// gap means that the target does not pass it, so it is commented out.
 	gap bool
+	// looser, if set, is kept beside the check if that turns out to be a gap, so that something still holds the target.
+	looser *check
 }
 
 // Render gives the text of a scenario that is to be saved in dir.
