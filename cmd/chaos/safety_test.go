@@ -188,16 +188,18 @@ func TestFullPipeHoldsUpNoReportAndNoExit(t *testing.T) {
 
 func TestSecondSignalQuitsWithAFullPipe(t *testing.T) {
 	t.Parallel()
-	p := prepareRun(t, outageScenario, "--var", "undo=touch undoing; while test -e s.yaml; do sleep 0.1; done")
+	p := prepareRun(t, outageScenario, "--var", "undo=echo begun >>undoing; while test -e s.yaml; do sleep 0.1; done")
 	_, pipe := p.fullPipe()
 	p.cmd.Stdout, p.cmd.Stderr = pipe, pipe
 	p.start()
 	p.signalOnce("done", syscall.SIGTERM)
+	p.await("the undo", func() bool { return p.read("undoing") != "" })
 	p.signalOnce("undoing", syscall.SIGTERM)
 	_ = p.cmd.Wait()
 	if p.cmd.ProcessState.ExitCode() != exitInterrupted {
 		t.Error(p.cmd.ProcessState)
 	}
+	p.await("the undo to be run again", func() bool { return p.read("undoing") == "begun\nbegun\n" })
 }
 
 func TestReaderThatPausesHoldsUpNoService(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"reflect"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -65,6 +66,8 @@ func TestTheFirstReleasedRunStillDrivesAProxy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// On a busy machine a short delay is over before the proxy gets to it, and then holds nothing.
+	recording = regexp.MustCompile(`"(delay|p50|p99)":"\d+ms"`).ReplaceAll(recording, []byte(`"$1":"500ms"`))
 	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "paid in full") }))
 	defer upstream.Close()
 	for i, line := range slices.Collect(strings.Lines(string(recording))) {
