@@ -164,7 +164,11 @@ func (s subject) retries(r audit.Reaction) []phase {
 	for _, fault := range r.Injected {
 		p.faults = append(p.faults, flow.With(fault, flow.Entry("first", (r.StoppedAfter-1)/attempts*attempts)))
 	}
-	return append([]phase{{name: "slowing down", length: time.Second, rate: p.rate}}, phases...)
+	slowing := phase{name: "slowing down", length: time.Second, rate: p.rate}
+	if p.rate > 0 { // It ends halfway between two requests, and not just as one is sent.
+		slowing.length += time.Duration(float64(time.Second) / 2 / float64(p.rate)).Round(time.Millisecond)
+	}
+	return append([]phase{slowing}, phases...)
 }
 
 func (s subject) resets(r audit.Reaction) []phase {
