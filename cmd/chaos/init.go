@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chaos/chaos/cmd/chaos/internal/atomicfile"
 	"github.com/chaos/chaos/cmd/chaos/internal/importer"
 	"github.com/chaos/chaos/cmd/chaos/internal/starter"
 	"github.com/chaos/chaos/scenarios"
@@ -183,10 +182,5 @@ func writeUnlessThere(path string, data []byte, overwrite bool) error {
 	if _, err := os.Lstat(path); err == nil && !overwrite {
 		return fs.ErrExist
 	}
-	file, err := atomicfile.Create(path)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return file.Finish(err)
+	return writeText(path, string(data))
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/importer"
 	"github.com/chaos/chaos/faultproxy"
 )
 
@@ -58,7 +59,7 @@ func parseStub(text string) (proxy, error) {
 	address = u.Scheme + "://" + u.Host
 	return proxy{
 		address: faultproxy.Config{Upstream: address}.UpstreamAddr(), protocol: faultproxy.HTTP, InsteadOf: address,
-		Stub: &stub{Headers: map[string]string{"Content-Type": "application/json"}, Body: literal(body)},
+		Stub: &stub{Headers: map[string]string{"Content-Type": "application/json"}, Body: importer.Literal(body)},
 	}, nil
 }
 
@@ -71,10 +72,10 @@ func (s *Service) proxies(dir string) []proxy {
 		}
 		p := proxy{
 			address: d.Address, protocol: d.Proxy.Protocol(), unread: d.Problem,
-			Upstream: d.Proxy.Upstream, Socket: literal(d.Proxy.Socket), PreserveHost: d.Proxy.PreserveHost,
+			Upstream: d.Proxy.Upstream, Socket: importer.Literal(d.Proxy.Socket), PreserveHost: d.Proxy.PreserveHost,
 		}
 		if verify := d.Proxy.UpstreamTLS; verify != nil {
-			p.UpstreamTLS = &upstreamTLS{CA: s.pathFrom(dir, verify.CA), ServerName: literal(verify.ServerName)}
+			p.UpstreamTLS = &upstreamTLS{CA: s.pathFrom(dir, verify.CA), ServerName: importer.Literal(verify.ServerName)}
 		}
 		proxies = append(proxies, p)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/chaos/chaos/cmd/chaos/internal/importer"
 	"github.com/chaos/chaos/scenarios"
 )
 
@@ -69,8 +70,5 @@ func (s *Service) pathFrom(dir, path string) string {
 	if inside, err := filepath.Rel(s.dir, path); err == nil && filepath.IsLocal(inside) {
 		path, _ = filepath.Rel(dir, path) // both are absolute
 	}
-	return literal(path)
+	return importer.Literal(path)
 }
-
-// literal keeps a text from being read as a substitution.
-func literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }

@@ -63,11 +63,11 @@ func (e *entry) setForm(mediaType string, fields []field, headers map[string]str
 	for _, f := range fields {
 		var part io.Writer
 		if f.fileName == "" {
-			part, _ = writer.CreateFormField(literal(f.name))
+			part, _ = writer.CreateFormField(Literal(f.name))
 		} else {
 			part, _ = writer.CreatePart(textproto.MIMEHeader{
-				"Content-Disposition": {literal(multipart.FileContentDisposition(f.name, f.fileName))},
-				"Content-Type":        {literal(f.fileType)},
+				"Content-Disposition": {Literal(multipart.FileContentDisposition(f.name, f.fileName))},
+				"Content-Type":        {Literal(f.fileType)},
 			})
 		}
 		_, _ = io.WriteString(part, f.value)

@@ -62,7 +62,7 @@ type addOffer func(name, value string, from capture)
 func (o *offers) addFrom(x *exchange, step *entry) {
 	add := func(name, value string, from capture) {
 		place := from.JSON + from.Header + from.Cookie + from.Input + from.Regexp
-		if value != "" && !strings.Contains(place, unreachable) && literal(place) == place {
+		if value != "" && !strings.Contains(place, unreachable) && Literal(place) == place {
 			o.byValue[value] = append(o.byValue[value], &offer{capture: from, step: step, name: name, created: x.isWrite()})
 		}
 	}

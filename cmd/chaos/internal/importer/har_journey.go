@@ -145,7 +145,7 @@ func (j *journey) path(recorded string) string {
 		value := unescaped(segment, url.PathUnescape)
 		// The word before is no name for secrets: in /auth/login, login is none.
 		text := cmp.Or(j.offers.capture(idUnder(before), value), j.secrets.without("", value))
-		if text != literal(value) {
+		if text != Literal(value) {
 			segments[i] = escapeAround(text, url.PathEscape)
 		}
 		before = value
@@ -166,10 +166,10 @@ func (j *journey) address(recorded *url.URL) string {
 		switch {
 		case !hasValue:
 			pair = j.secrets.without("", pair)
-		case text == literal(value):
-			pair = literal(pair)
+		case text == Literal(value):
+			pair = Literal(pair)
 		default:
-			pair = literal(name) + "=" + escapeAround(text, queryEscape)
+			pair = Literal(name) + "=" + escapeAround(text, queryEscape)
 		}
 		query = append(query, pair)
 	}
@@ -191,7 +191,7 @@ func (j *journey) headers(x *exchange) map[string]string {
 		case name == "Accept" && strings.HasPrefix(value, "text/html,"):
 			headers[name] = "text/html"
 		case name == "Authorization" && hasScheme:
-			headers[name] = literal(scheme) + " " + j.text(name, credentials)
+			headers[name] = Literal(scheme) + " " + j.text(name, credentials)
 		default:
 			headers[name] = j.text(name, value)
 		}
@@ -221,7 +221,7 @@ func (j *journey) addBody(step *entry, x *exchange) {
 		step.Body = j.secrets.without("", text)
 	}
 	if text != "" && mediaType != "" && (step.JSON == nil || mediaType != jsonType) {
-		step.Headers["Content-Type"] = literal(mediaType)
+		step.Headers["Content-Type"] = Literal(mediaType)
 	}
 }
 
@@ -236,7 +236,7 @@ func (j *journey) sharedHeaders() map[string]string {
 	}
 	var cookies []string
 	for _, cookie := range j.earlierCookies {
-		cookies = append(cookies, literal(cookie.Name)+"="+fromEnv(j.secrets.variable(cookie.Name, cookie.Value)))
+		cookies = append(cookies, Literal(cookie.Name)+"="+fromEnv(j.secrets.variable(cookie.Name, cookie.Value)))
 	}
 	if cookies != nil {
 		shared["Cookie"] = strings.Join(cookies, "; ")

@@ -96,9 +96,9 @@ func (r *request) add(in, name, text string) {
 	case openapi3.ParameterInQuery:
 		r.query = append(r.query, queryEscape(name)+"="+text)
 	case openapi3.ParameterInHeader:
-		r.headers[literal(name)] = text
+		r.headers[Literal(name)] = text
 	case openapi3.ParameterInCookie:
-		r.headers["Cookie"] = strings.TrimPrefix(r.headers["Cookie"]+"; "+literal(name)+"="+text, "; ")
+		r.headers["Cookie"] = strings.TrimPrefix(r.headers["Cookie"]+"; "+Literal(name)+"="+text, "; ")
 	}
 }
 
@@ -150,7 +150,7 @@ func (all parts) joined(p *openapi3.Parameter) string {
 	var texts []string
 	for _, each := range all {
 		if each.property != "" {
-			texts = append(texts, literal(each.property))
+			texts = append(texts, Literal(each.property))
 		}
 		texts = append(texts, each.text)
 	}
@@ -257,10 +257,10 @@ func (r *request) addBody(body *openapi3.RequestBody) error {
 			l.set(r.secrets.without(l.name, l.Value))
 		}
 		if isJSONType(mediaType) && mediaType != jsonType {
-			r.headers["Content-Type"] = literal(mediaType)
+			r.headers["Content-Type"] = Literal(mediaType)
 		}
 	case json.Unmarshal(value, &text) == nil:
-		r.body.Body, r.headers["Content-Type"] = r.secrets.without("", text), literal(mediaType)
+		r.body.Body, r.headers["Content-Type"] = r.secrets.without("", text), Literal(mediaType)
 	default:
 		return fmt.Errorf("its body is %s, and the document has no example of that as text", printable(mediaType))
 	}

@@ -40,7 +40,7 @@ func (s *secrets) without(name, value string) string {
 	parts := strings.Split(marked, mark)
 	for i, part := range parts {
 		if i%2 == 0 {
-			parts[i] = literal(part)
+			parts[i] = Literal(part)
 		} else {
 			parts[i] = fromEnv(part)
 		}

@@ -115,8 +115,8 @@ func newTraffic(entries map[string]*entry, notes []string) (*Traffic, error) {
 	return t, nil
 }
 
-// literal keeps a document's text from being read as a substitution.
-func literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+// Literal keeps a text from being read as a substitution.
+func Literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
 func fromEnv(name string) string { return "${env." + name + "}" }
 

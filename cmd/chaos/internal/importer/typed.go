@@ -90,5 +90,5 @@ func (t Typed) Requests(requests, headers []string) (*Traffic, error) {
 // text leaves ${request.id} to the run. The shell has already filled in any other substitution that was meant.
 func (t Typed) text(name, value string) string {
 	const id = "${request.id}"
-	return strings.ReplaceAll(t.secrets.without(name, value), literal(id), id)
+	return strings.ReplaceAll(t.secrets.without(name, value), Literal(id), id)
 }

@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/chaos/chaos/cmd/chaos/internal/compose"
+	"github.com/chaos/chaos/cmd/chaos/internal/importer"
 )
 
 // Compose is how the scenario starts a service of a Docker Compose file.
@@ -81,7 +82,7 @@ func relativeTo(dir, path string) (string, error) {
 func yamlFlowList(items []string) (string, error) {
 	list := yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
 	for _, item := range items {
-		list.Content = append(list.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ReplaceAll(item, "${", "$${")})
+		list.Content = append(list.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: importer.Literal(item)})
 	}
 	data, err := yaml.Marshal(&list)
 	return strings.TrimSpace(string(data)), err

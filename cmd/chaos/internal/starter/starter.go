@@ -202,7 +202,7 @@ func (p *Plan) Send(traffic *importer.Traffic) {
 
 // yamlText writes a value so that it is read back as the same text.
 func yamlText(value string) (string, error) {
-	data, err := yaml.Marshal(strings.ReplaceAll(value, "${", "$${"))
+	data, err := yaml.Marshal(importer.Literal(value))
 	return strings.TrimSpace(string(data)), err
 }
 
