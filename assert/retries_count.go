@@ -14,11 +14,16 @@ func (r *retryEvidence) atMost() finding {
 		return finding{}
 	}
 	const cause = "Its limit may be too high, or several layers each retry."
-	if r.Longest.Attempts > r.MaxAttempts {
-		r.cite(r.Longest)
-		f := fail("A %s made %s on %s, and should make at most %d. %s", r.who, format.Count(r.Longest.Attempts, "attempt"), r.Proxy, r.MaxAttempts, cause)
+	longest := r.Longest
+	// A request that was under way as the phase began can use up a fault that hits only the first calls.
+	if r.ev.window.From == r.ev.span.From && r.Earlier.Attempts > longest.Attempts {
+		longest = r.Earlier
+	}
+	if longest.Attempts > r.MaxAttempts {
+		r.cite(longest)
+		f := fail("A %s made %s on %s, and should make at most %d. %s", r.who, format.Count(longest.Attempts, "attempt"), r.Proxy, r.MaxAttempts, cause)
 		// A delay can make calls seem another request's, but adds none.
-		f.stands = !slices.ContainsFunc(r.Longest.Calls, func(call *facts.Call) bool { return !call.Attribution.Certain() })
+		f.stands = !slices.ContainsFunc(longest.Calls, func(call *facts.Call) bool { return !call.Attribution.Certain() })
 		return f
 	}
 	if calls, requests, over := r.tooManyCalls(r.ev.window, r.MaxAttempts); over {

@@ -1,6 +1,8 @@
 package assert
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -36,6 +38,20 @@ func TestRetriesCountsAttempts(t *testing.T) {
 			v.answer(12*ms, 200, "done")
 		}, Inconclusive, "run out of attempts"},
 	})
+}
+
+func TestARequestFromBeforeThePhaseIsHeldToTheLimit(t *testing.T) {
+	for attempts, want := range map[int]Verdict{2: Pass, 4: Fail} {
+		withAndWithoutIDs(t, func(t *testing.T, s *story) {
+			s.phase("slow", time.Second, "latency").every(pace, visit.succeeds).phase("outage", time.Second, "error")
+			retriesAfter(slices.Repeat([]time.Duration{ms}, attempts-1)...)(s.request(-ms / 2))
+			second := s.request(pace)
+			second.errs(ms, 2*ms, 503)
+			second.call(4*ms, 5*ms, 200)
+			second.answer(6*ms, 200, "done")
+			s.want(t, &Retries{Calls: toDB, MaxAttempts: 2}, want, fmt.Sprint(attempts, " attempts"))
+		})
+	}
 }
 
 func TestRetriesThatOverlapAreJudgedByCounts(t *testing.T) {

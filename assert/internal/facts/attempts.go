@@ -50,6 +50,8 @@ type Attempts struct {
 	// Longest has the most attempts, and GaveUp counts the series that ran out of them.
 	Longest Series
 	GaveUp  int
+	// Earlier is the longest series of a request that was due before the window. It has only the calls from then on.
+	Earlier Series
 	// MostAttempts is the highest of any series.
 	MostAttempts int
 	// Unattributed are the starts of the calls whose request is not known.
@@ -84,11 +86,8 @@ func (d *Dependency) Attempts(window Span, chosen TrafficSet, conditionsEnd Time
 func (a *Attempts) count() {
 	for i := range a.Series {
 		series := &a.Series[i]
-		series.GaveUp = series.Complete
+		series.GaveUp, series.Attempts = series.Complete, countAttempts(series.Calls)
 		for _, call := range series.Calls {
-			if call.Attempt() {
-				series.Attempts++
-			}
 			if call.Succeeded && (series.Request == nil || call.From > series.Life.To || a.InTime(call, series.Request)) {
 				series.GaveUp = false
 			}
@@ -101,6 +100,15 @@ func (a *Attempts) count() {
 		}
 		a.MostAttempts = max(a.MostAttempts, series.MostAttempts())
 	}
+}
+
+func countAttempts(calls []*Call) (n int) {
+	for _, call := range calls {
+		if call.Attempt() {
+			n++
+		}
+	}
+	return n
 }
 
 // member is a call, and the series that it belongs to.
@@ -130,7 +138,7 @@ func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd 
 			if call.Attribution == NoRequest && window.Has(call.From) {
 				a.Unawaited++
 			}
-		case chosen.Has(owner) && window.Has(owner.Due):
+		case chosen.Has(owner) && owner.Due < window.To:
 			key := seriesKey{request: int(owner.Index), route: call.Route.index}
 			// A retry may differ in a timestamp or a nonce, so calls are told apart by content only where they must be.
 			if usage.calls > 1 {
@@ -150,9 +158,15 @@ func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd 
 			continue
 		}
 		request := m.call.Request
-		complete := request.Answered() && request.End <= conditionsEnd && a.Unattributed.In(request.Life()) == 0
-		a.Series = append(a.Series, Series{Request: request, Life: request.Life(), Calls: calls[first : i+1], Complete: complete})
+		series := Series{Request: request, Life: request.Life(), Calls: calls[first : i+1], Attempts: countAttempts(calls[first : i+1])}
 		first = i + 1
+		switch {
+		case window.Has(request.Due):
+			series.Complete = request.Answered() && request.End <= conditionsEnd && a.Unattributed.In(request.Life()) == 0
+			a.Series = append(a.Series, series)
+		case series.Attempts > a.Earlier.Attempts:
+			a.Earlier = series
+		}
 	}
 }
 
