@@ -14,13 +14,34 @@ import (
 type BulkheadHolds struct {
 	Calls         `yaml:",inline"`
 	MaxConcurrent int `yaml:"max_concurrent" chaos:"required,positive" doc:"At most this many calls may be in flight at once, per replica or worker."`
+
+	Replicas []string `yaml:"replicas" chaos:"ref=proxy" doc:"The proxies of the dependency's other instances, which share its load. The limit is for each."`
 }
 
 func (*BulkheadHolds) name() string { return "bulkhead_holds" }
 
 func (*BulkheadHolds) traits() traits { return traits{longRun: inEveryPart} }
 
-func (c *BulkheadHolds) judge(ev *evaluation) finding { return ev.perReplica(c.Calls, c.judgeReplica) }
+// Validate refuses replicas that would be counted twice.
+func (c *BulkheadHolds) Validate() error { return c.validateReplicas(c.Replicas) }
+
+func (c *BulkheadHolds) judge(ev *evaluation) finding {
+	return ev.perReplica(c.Calls, c.judgeReplica, c.Replicas...)
+}
+
+// pools divides the calls by the instance that they went to, and by the worker that made them.
+func (c *BulkheadHolds) pools(ev *evaluation, d *facts.Dependency) (pools []*facts.Dependency) {
+	for _, proxy := range append([]string{c.Proxy}, c.Replicas...) {
+		own := d.Through(proxy)
+		if workers := own.Workers(ev.window.To); workers != nil {
+			pools = append(pools, workers...)
+			ev.count("workers", len(workers))
+		} else {
+			pools = append(pools, own)
+		}
+	}
+	return pools
+}
 
 func (c *BulkheadHolds) judgeReplica(ev *evaluation, d *facts.Dependency) finding {
 	chosen := ev.Select(c.Traffic...)
@@ -28,9 +49,8 @@ func (c *BulkheadHolds) judgeReplica(ev *evaluation, d *facts.Dependency) findin
 	total, _ := inFlight.Peak()
 	// A service that keeps to the limit as a whole needs no look at its workers.
 	pools := []*facts.Dependency{d}
-	if workers := d.Workers(ev.window.To); total > c.MaxConcurrent && workers != nil {
-		pools = workers
-		ev.count("workers", len(workers))
+	if total > c.MaxConcurrent {
+		pools = c.pools(ev, d)
 	}
 	busiest := c.busiest(ev, pools, chosen)
 	ev.count("peak_concurrent", busiest.peak)
@@ -55,22 +75,26 @@ func (c *BulkheadHolds) judgeReplica(ev *evaluation, d *facts.Dependency) findin
 			c.MaxConcurrent, c.Proxy, format.Duration(busiest.possiblyOver)))
 	case demand <= limit:
 		return ev.excuse(ev.outage(), untested("Requests were not seen to want more than %s to %s at once, so the limit of %d%s was not tested. Raise the rate or the latency, and keep the breaker closed.",
-			format.Count(max(demand, 1), "call"), c.Proxy, c.MaxConcurrent, inEach(pools)))
+			format.Count(max(demand, 1), "call"), c.Proxy, c.MaxConcurrent, c.inEach(pools)))
 	case len(pools) > 1:
-		return pass("Requests wanted %d calls to %s at once, and at most %d were in flight%s, %d in all.", demand, c.Proxy, busiest.peak, inEach(pools), total)
+		return pass("Requests wanted %d calls to %s at once, and at most %d were in flight%s, %d in all.", demand, c.Proxy, busiest.peak, c.inEach(pools), total)
 	}
 	return pass("Requests wanted %d calls to %s at once, and at most %d were in flight.", demand, c.Proxy, total)
 }
 
-func inEach(pools []*facts.Dependency) string {
-	if len(pools) == 1 {
+func (c *BulkheadHolds) inEach(pools []*facts.Dependency) string {
+	switch {
+	case len(pools) == 1:
 		return ""
+	case len(c.Replicas) > 0:
+		return " in each of " + format.Count(len(pools), "pool")
 	}
 	return " in each of " + format.Count(len(pools), "worker")
 }
 
 // crowding is how far the busiest of some pools went.
 type crowding struct {
+	proxy  string
 	worker int32
 	peak   int
 	at     history.Time
@@ -82,7 +106,7 @@ func (c *BulkheadHolds) busiest(ev *evaluation, pools []*facts.Dependency, chose
 	for _, pool := range pools {
 		certain, possible := pool.Concurrency(ev.window, chosen)
 		if peak, at := certain.Peak(); peak > most.peak {
-			most.worker, most.peak, most.at = pool.Worker, peak, at
+			most.proxy, most.worker, most.peak, most.at = pool.Name, pool.Worker, peak, at
 		}
 		most.possiblyOver = max(most.possiblyOver, possible.Above(c.MaxConcurrent))
 	}
@@ -91,7 +115,7 @@ func (c *BulkheadHolds) busiest(ev *evaluation, pools []*facts.Dependency, chose
 
 func (c *BulkheadHolds) exceeded(ev *evaluation, busiest crowding) finding {
 	f := fail("%d calls to %s were in flight after %s, and at most %d should be. The target seems to have no limit or a higher one, or to leave abandoned calls connected.",
-		busiest.peak, c.Proxy, ev.since(busiest.at), c.MaxConcurrent)
+		busiest.peak, busiest.proxy, ev.since(busiest.at), c.MaxConcurrent)
 	if busiest.worker != 0 {
 		f.message = ev.workerName(busiest.worker) + ": " + f.message
 	}

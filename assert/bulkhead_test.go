@@ -47,3 +47,19 @@ func TestBulkheadIsPerReplica(t *testing.T) {
 	}
 	wantFigure(t, s.want(t, &BulkheadHolds{Calls: toDB, MaxConcurrent: 4}, Pass, "each of 2 replicas"), "peak_concurrent", 4)
 }
+
+func TestBulkheadIsForEachInstanceOfTheDependency(t *testing.T) {
+	for held, row := range map[int]outcome{
+		8:  {want: Pass, says: "at most 4 were in flight in each of 2 pools, 8 in all"},
+		9:  {want: Fail, says: "5 calls to db were in flight"},
+		4:  {want: Pass, says: "at most 4 were in flight."},
+		60: {want: Fail, says: "30 calls"},
+	} {
+		s := newStory().phase("outage", 3*time.Second, "hang").every(pace, firstThen(held, waitsForever, answersAtOnce))
+		s.Proxies = append(s.Proxies, history.Proxy{Name: "twin"})
+		for i, call := range s.Calls {
+			call.Proxy = s.Proxies[i%2].Name
+		}
+		s.want(t, &BulkheadHolds{Calls: toDB, MaxConcurrent: 4, Replicas: []string{"twin"}}, row.want, row.says)
+	}
+}

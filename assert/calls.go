@@ -2,6 +2,8 @@ package assert
 
 import (
 	"cmp"
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/chaos/chaos/assert/internal/facts"
@@ -10,8 +12,16 @@ import (
 
 // The functions in this file choose a check's calls, and object where those cannot show what the check asks.
 
-func (c Calls) selection() facts.Selection {
-	return facts.Selection{Proxy: c.Proxy, Filter: c.Match.filter()}
+// selection also takes the calls through others, which are the proxies of the dependency's other instances.
+func (c Calls) selection(others ...string) facts.Selection {
+	return facts.Selection{Proxy: c.Proxy, Others: others, Filter: c.Match.filter()}
+}
+
+func (c Calls) validateReplicas(replicas []string) error {
+	if all := append([]string{c.Proxy}, replicas...); len(slices.Compact(slices.Sorted(slices.Values(all)))) < len(all) {
+		return errors.New("replicas names a proxy twice, or the check's own")
+	}
+	return nil
 }
 
 // dependency returns the chosen calls. A whole try at a transaction is one of them.
@@ -47,7 +57,16 @@ func (ev *evaluation) writes(c Calls) *facts.Dependency {
 }
 
 // countable is dependency for a check that counts the target's calls, which it must therefore be able to see.
-func (ev *evaluation) countable(c Calls) (*facts.Dependency, finding) {
+func (ev *evaluation) countable(c Calls, others ...string) (*facts.Dependency, finding) {
+	for _, proxy := range append([]string{c.Proxy}, others...) {
+		if d, objection := ev.countableAlone(Calls{Proxy: proxy, Match: c.Match, Requests: c.Requests}); objection.decided() {
+			return d, objection
+		}
+	}
+	return ev.Dependency(c.selection(others...)), finding{}
+}
+
+func (ev *evaluation) countableAlone(c Calls) (*facts.Dependency, finding) {
 	d, objection := ev.dependency(c)
 	switch hiding := d.HiddenBy(ev.window); {
 	case objection.decided():

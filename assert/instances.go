@@ -38,12 +38,12 @@ func (in *instances) report(ev *evaluation) finding {
 }
 
 // perReplica leaves out the replicas that the scenario killed, and those that no request used.
-func (ev *evaluation) perReplica(c Calls, judge func(*evaluation, *facts.Dependency) finding) finding {
-	whole, objection := ev.countable(c)
+func (ev *evaluation) perReplica(c Calls, judge func(*evaluation, *facts.Dependency) finding, others ...string) finding {
+	whole, objection := ev.countable(c, others...)
 	if objection.decided() {
 		return objection
 	}
-	all, selection := instances{kind: "replica"}, c.selection()
+	all, selection := instances{kind: "replica"}, c.selection(others...)
 	for _, selection.Replica = range ev.livingReplicas(c.Proxy) {
 		d, own := ev.Dependency(selection), ev.apart()
 		if d.CountAttempts(facts.Span{From: ev.Baseline.From, To: ev.span.To}, ev.Select(c.Traffic...)) > 0 {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/chaos/chaos/assert/internal/facts"
@@ -32,14 +31,12 @@ func (c *Retries) Validate() error {
 	switch {
 	case c.MinAttempts == 0 && c.MaxAttempts == 0 && c.MaxAmplification == 0 && !c.Backoff && !c.Jitter && !c.HonorsRetryAfter && c.MinPause == 0:
 		return errors.New("give min_attempts, max_attempts, max_amplification, min_pause, backoff, jitter or honors_retry_after")
-	case len(slices.Compact(slices.Sorted(slices.Values(c.proxies())))) < len(c.proxies()):
-		return errors.New("replicas names a proxy twice, or the check's own")
 	case c.MaxAttempts > 0 && c.MinAttempts > c.MaxAttempts:
 		return fmt.Errorf("min_attempts (%d) is above max_attempts (%d)", c.MinAttempts, c.MaxAttempts)
 	case c.Backoff && c.MaxAttempts > 0 && c.MaxAttempts < 3:
 		return errors.New("backoff compares two pauses, which takes three attempts; raise max_attempts or leave backoff out")
 	}
-	return nil
+	return c.validateReplicas(c.Replicas)
 }
 
 func (*Retries) traits() traits {
@@ -79,21 +76,11 @@ func tallyCalls(calls iter.Seq[*facts.Call]) (t callTally) {
 	return t
 }
 
-func (c *Retries) proxies() []string { return append([]string{c.Proxy}, c.Replicas...) }
-
-func (c *Retries) dependency(ev *evaluation) *facts.Dependency {
-	selection := c.selection()
-	selection.Others = c.Replicas
-	return ev.Dependency(selection)
-}
-
 func (c *Retries) judge(ev *evaluation) finding {
-	for _, proxy := range c.proxies() {
-		if _, objection := ev.countable(Calls{Proxy: proxy, Match: c.Match, Requests: c.Requests}); objection.decided() {
-			return objection
-		}
+	d, objection := ev.countable(c.Calls, c.Replicas...)
+	if objection.decided() {
+		return objection
 	}
-	d := c.dependency(ev)
 	who, calls := byRequest, tallyCalls(d.CausedBy(ev.window, ev.Select(c.Traffic...)))
 	background := tallyCalls(d.InBackground(ev.window))
 	if len(c.Traffic) == 0 && background.troubled > 0 && (calls.troubled == 0 || len(ev.Requests) == 0) {
@@ -124,7 +111,7 @@ func (c *Retries) judge(ev *evaluation) finding {
 }
 
 func (c *Retries) gather(ev *evaluation, who string) *retryEvidence {
-	r, d := &retryEvidence{Retries: c, ev: ev, chosen: ev.Select(c.Traffic...), who: who}, c.dependency(ev)
+	r, d := &retryEvidence{Retries: c, ev: ev, chosen: ev.Select(c.Traffic...), who: who}, ev.Dependency(c.selection(c.Replicas...))
 	if who == byJob {
 		r.Attempts = d.BackgroundAttempts(ev.window, ev.conditionsEnd)
 	} else {

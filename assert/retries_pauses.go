@@ -58,13 +58,17 @@ func (r *retryEvidence) longEnough() finding {
 		return finding{}
 	}
 	// A busy machine lengthens a pause, so a pass must rest on what is left without that.
-	var lengths, own []time.Duration
+	// It shortens one only if the runner notes the end of the attempt before it late.
+	var lengths, own, longest []time.Duration
 	for _, series := range r.Series {
+		since := series.Life.From
 		for pause := range r.Pauses(series) {
 			if pause.Asked == 0 {
 				_, starved := r.ev.Starved(pause.Span)
 				lengths, own = append(lengths, pause.Length()), append(own, pause.Length()-max(starved, r.ev.RunnerStalled(pause.Span)))
+				longest = append(longest, pause.Length()+r.ev.RunnerStalled(facts.Span{From: since, To: pause.From}))
 			}
+			since = pause.To
 		}
 	}
 	switch {
@@ -76,7 +80,9 @@ func (r *retryEvidence) longEnough() finding {
 	r.cite(r.Longest)
 	median := facts.Sorted(lengths).Median()
 	if median < r.MinPause {
-		return r.ev.provisional(fail("The median pause between attempts on %s was %s, and should be at least %s.", r.Proxy, format.Duration(median), format.Duration(r.MinPause)))
+		f := fail("The median pause between attempts on %s was %s, and should be at least %s.", r.Proxy, format.Duration(median), format.Duration(r.MinPause))
+		f.stands = facts.Sorted(longest).Median() < r.MinPause
+		return r.ev.provisional(f)
 	}
 	if facts.Sorted(own).Median() < r.MinPause {
 		return inconclusive("The median pause between attempts on %s was %s, but the machine was busy enough to have caused that. Run it again on a less busy machine.", r.Proxy, format.Duration(median))

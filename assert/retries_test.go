@@ -191,6 +191,11 @@ func TestAStarvedTargetDoesNotPassForOneThatPauses(t *testing.T) {
 	s.want(t, &Retries{Calls: toDB, MinPause: 40 * ms}, Inconclusive, "busy enough")
 }
 
+func TestStarvationIsNoExcuseForPausesThatAreTooShort(t *testing.T) {
+	s := newStory().phase("outage", 5*time.Second, "error").every(250*ms, retriesAfter(ms)).starve(0, 5*time.Second)
+	s.want(t, &Retries{Calls: toDB, MinPause: 40 * ms}, Fail, "at least 40ms")
+}
+
 func TestRetriesHonorRetryAfter(t *testing.T) {
 	told := func(target func(visit)) func(visit) {
 		return func(v visit) {

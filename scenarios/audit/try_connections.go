@@ -8,7 +8,7 @@ import (
 )
 
 // tryRefusal refuses connections, whose attempts the proxy cannot see. If a request then takes longer than a single
-// one would, it ends a second refusal halfway, to see whether the request is served after all.
+// one would, it ends a second refusal early, to see whether the request is served after all.
 func tryRefusal(s *subject) {
 	s.inject(history.StepReaction, audit.Refused, enough)
 	s.provoke(1, s.overdue())
@@ -20,7 +20,9 @@ func tryRefusal(s *subject) {
 	if r.Wait < 2*s.Healthy.RequestP50+audit.Duration(80*time.Millisecond) || s.Healthy.Cached {
 		return
 	}
-	brief := min(r.Wait.D()/2, time.Second)
+	// With jitter, the next request may give up in half of the time. One on a connection that is being cut fails at once.
+	brief := min(r.Wait.D()/3, time.Second)
+	s.cutConnections()
 	s.inject(history.StepReaction, audit.BriefRefusal, brief)
 	s.launch(s.pace)
 	s.sleep(brief)

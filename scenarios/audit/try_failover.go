@@ -53,6 +53,9 @@ func tryTroubledReplica(s *subject) {
 
 func (s *subject) disturbReplica(replica string, kind audit.Fault, limit time.Duration) {
 	const servedByOthers = 12 // A few more than it takes to show a change.
+	if s.Healthy.Polled && kind == audit.Refused {
+		s.awaitHealthCheck(replica)
+	}
 	faults := s.faultsOn([]string{replica}, s.effect(kind), s.selectors(kind))
 	s.step(history.Step{Purpose: history.StepFailover, Fault: string(kind), Other: replica, Injected: faults}, kind.Title()+" from "+replica, limit)
 	for began := time.Now(); s.alive() && time.Since(began) < limit && s.observe().Healthy < servedByOthers; {
@@ -62,4 +65,18 @@ func (s *subject) disturbReplica(replica string, kind audit.Fault, limit time.Du
 			s.send(s.interval)
 		}
 	}
+}
+
+// awaitHealthCheck returns just after a replica has answered one. A fault that begins then goes unnoticed for longest,
+// so the audit sees the worst that users can get.
+func (s *subject) awaitHealthCheck(replica string) {
+	known := 0
+	s.inspect(func(h *history.History) { known = len(h.Calls) })
+	s.step(history.Step{Purpose: history.StepPrepare}, "the next health check", 0)
+	s.await(s.Wait/9, func(audit.Observation) (answered bool) {
+		s.inspect(func(h *history.History) {
+			answered = slices.ContainsFunc(h.Calls[known:], func(c history.Call) bool { return c.Proxy == replica && c.Outcome != history.CallOpen })
+		})
+		return answered
+	})
 }

@@ -10,4 +10,5 @@ phases:
     faults: [{proxy: first, error: 503}]
     expect:
       - retries: {proxy: first, replicas: [second], min_pause: 50ms}
+      - bulkhead_holds: {proxy: first, replicas: [second], max_concurrent: 4}
       - responses: {status: 200, include_in_flight: true}

@@ -181,6 +181,13 @@ func (d *Dependency) subset(keep func(*Call) bool) *Dependency {
 	return &part
 }
 
+// Through returns the calls through one of its proxies.
+func (d *Dependency) Through(proxy string) *Dependency {
+	own := d.subset(func(call *Call) bool { return call.Proxy == proxy })
+	own.Name = proxy
+	return own
+}
+
 // Begun returns the calls that began in the span.
 func (d *Dependency) Begun(s Span) []*Call { return during(d.Calls, (*Call).start, s) }
 

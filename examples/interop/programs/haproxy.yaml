@@ -57,7 +57,7 @@ x-truth:
   on lost_reply: 502 or broken
   on refuse: 503
   on brief_refusal: as usual or 503 # It turns to the other replica without a pause.
-  on blackhole: 503
+  on blackhole: 503 or broken # It sends that error only for the first request of a client's connection.
   on slow: as usual
   on stalled_body: broken
   on trickled_body: no answer

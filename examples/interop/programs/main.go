@@ -1,6 +1,6 @@
 // Programs audits real programs, and compares what each audit says with the program's config. It then runs the written
 // gates on that config, and on copies that are worse in one place each. It exits 1 unless every statement is true,
-// and the gates pass on every unchanged config and fail on every changed one.
+// a second audit shows no regression, and the gates pass on every unchanged config and fail on every changed one.
 //
 //	go run ./programs [-keep DIR] [NAME...]
 //
@@ -16,6 +16,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -53,7 +54,7 @@ func benchmark(names []string, keep string, parallel int) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	b, began := bench{dir: dir, slots: make(chan struct{}, parallel)}, time.Now()
+	b, began := bench{dir: dir, slots: make(chan struct{}, parallel), twice: true}, time.Now()
 	results, errs := make([]result, len(programs)), make([]error, len(programs))
 	var trials sync.WaitGroup
 	for i, p := range programs {
@@ -101,7 +102,9 @@ func printTables(results []result) {
 	for _, run := range all.unchanged {
 		repeats += run.repeats
 	}
-	fmt.Printf("\nRuns on an unchanged config that were inconclusive, and were repeated: %d.\n", repeats)
+	agreeing := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return r.auditTook == 0 || len(r.regressions) > 0 })
+	fmt.Printf("\nPrograms whose two audits have no regression between them: %d of %d.\n", len(agreeing), len(results))
+	fmt.Printf("Runs on an unchanged config that were inconclusive, and were repeated: %d.\n", repeats)
 }
 
 func printRow(name, took string, r result) {

@@ -41,7 +41,8 @@ x-truth: # A command that fails has the status 500.
   dependence: hard
   timeout: 1.15s # It looks for late queries three times a second.
   attempts: 1
-  breaker: none
+  breaker: opens # After a failed login it turns clients away, until server_login_retry has passed.
+  cooldown: 500ms
   on hang: 500
   on server_error: 500
   on slow_query: 500
@@ -53,7 +54,6 @@ x-truth: # A command that fails has the status 500.
   on slow: as usual
   on silent_drop: heals
 x-findings: [hard_dependency]
-x-may-find: [no_breaker]
 x-changes:
   - {name: no query timeout, old: query_timeout = 1, new: query_timeout = 0, gate: db-hangs}
   - {name: a long pause after a failed login, old: server_login_retry = 0.5, new: server_login_retry = 30, gate: db-fails}

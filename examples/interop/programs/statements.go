@@ -24,7 +24,10 @@ func statements(d audit.Dependency, u audit.Use) map[string]string {
 	}
 	switch b := u.Breaker; {
 	case b.Opened():
-		said["breaker"] = fmt.Sprintf("%d copies that open after %d failed calls", max(b.Copies, 1), b.Threshold)
+		said["breaker"] = "opens"
+		if b.Threshold > 0 {
+			said["breaker"] = fmt.Sprintf("%d copies that open after %d failed calls", max(b.Copies, 1), b.Threshold)
+		}
 		if c := b.Cooldown; c != nil && c.Seen {
 			said["cooldown"] = c.After.String()
 		}

@@ -16,8 +16,8 @@ import (
 	"github.com/chaos/chaos/examples/internal/e2e"
 )
 
-// A copy of a program has its scenario under this name, and the gates in this folder beside it.
-const scenarioFile, gatesFolder = "scenario.yaml", "gates"
+// A copy of a program has its scenario, the audit's report and the gates under these names.
+const scenarioFile, reportFile, gatesFolder = "scenario.yaml", "audit.json", "gates"
 
 // environment lets a copy of a scenario find the sources that stay in this folder.
 func environment() []string { return []string{"PROGRAMS_DIR=" + folder()} }
@@ -30,6 +30,8 @@ type bench struct {
 	slots chan struct{}
 	// skip names experiments to leave out.
 	skip []string
+	// twice audits each program a second time, and compares the two reports.
+	twice bool
 }
 
 // result is how one program came out.
@@ -37,6 +39,8 @@ type result struct {
 	program
 	comparison
 	auditTook time.Duration
+	// regressions is what chaos diff found worse in one of two audits than in the other.
+	regressions []string
 	// unchanged has a run of each gate, and changed the run that decided each change.
 	unchanged, changed []gateRun
 }
@@ -52,7 +56,7 @@ type gateRun struct {
 
 func (b bench) try(ctx context.Context, p program) (result, error) {
 	r, dir := result{program: p}, filepath.Join(b.dir, p.name, "unchanged")
-	report, err := b.audit(ctx, dir, p.scenario)
+	report, err := b.audit(ctx, dir, p.scenario, "--write", gatesFolder)
 	if err != nil {
 		return r, err
 	}
@@ -67,8 +71,11 @@ func (b bench) try(ctx context.Context, p program) (result, error) {
 	}
 
 	r.unchanged, r.changed = make([]gateRun, len(gates)), make([]gateRun, len(p.Changes))
-	errs := make([]error, len(gates)+len(p.Changes))
+	errs := make([]error, len(gates)+len(p.Changes)+1)
 	var runs sync.WaitGroup
+	if b.twice {
+		runs.Go(func() { r.regressions, errs[len(errs)-1] = b.auditAgain(ctx, p, dir) })
+	}
 	for i, gate := range gates {
 		runs.Go(func() { r.unchanged[i], errs[i] = b.run(ctx, dir, gate) })
 	}
@@ -79,8 +86,32 @@ func (b bench) try(ctx context.Context, p program) (result, error) {
 	return r, errors.Join(errs...)
 }
 
-// audit writes the scenario to dir, and has the audit write its gates there.
-func (b bench) audit(ctx context.Context, dir, scenario string) (audit.Report, error) {
+// auditAgain compares a new audit with the one in first, in both directions.
+func (b bench) auditAgain(ctx context.Context, p program, first string) (regressions []string, err error) {
+	second := filepath.Join(b.dir, p.name, "again")
+	if _, err := b.audit(ctx, second, p.scenario); err != nil {
+		return nil, err
+	}
+	chaos, err := e2e.Compile("cmd/chaos")
+	if err != nil {
+		return nil, err
+	}
+	for before, after := range map[string]string{first: second, second: first} {
+		cmd := exec.CommandContext(ctx, chaos, "diff", filepath.Join(before, reportFile), filepath.Join(after, reportFile))
+		const worse, notAllCompared = 1, 3
+		switch output, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() {
+		case 0, notAllCompared:
+		case worse:
+			regressions = append(regressions, strings.TrimSpace(string(output)))
+		default:
+			return nil, fmt.Errorf("chaos diff: %w\n%s", err, output)
+		}
+	}
+	return regressions, nil
+}
+
+// audit writes the scenario to dir, and audits it there.
+func (b bench) audit(ctx context.Context, dir, scenario string, flags ...string) (audit.Report, error) {
 	chaos, err := e2e.Compile("cmd/chaos")
 	if err == nil {
 		err = writeScenario(dir, scenario)
@@ -91,7 +122,8 @@ func (b bench) audit(ctx context.Context, dir, scenario string) (audit.Report, e
 	b.slots <- struct{}{}
 	defer func() { <-b.slots }()
 
-	cmd := exec.CommandContext(ctx, chaos, "audit", scenarioFile, "--json", "audit.json", "--history", "audit.history", "--write", gatesFolder)
+	cmd := exec.CommandContext(ctx, chaos, "audit", scenarioFile, "--json", reportFile, "--history", "audit.history")
+	cmd.Args = append(cmd.Args, flags...)
 	for _, experiment := range b.skip {
 		cmd.Args = append(cmd.Args, "--skip", experiment)
 	}
@@ -101,7 +133,7 @@ func (b bench) audit(ctx context.Context, dir, scenario string) (audit.Report, e
 	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "audit.txt"), output, 0o600)); err != nil {
 		return audit.Report{}, fmt.Errorf("chaos audit: %w\n%s", err, output)
 	}
-	path := filepath.Join(dir, "audit.json")
+	path := filepath.Join(dir, reportFile)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return audit.Report{}, err
@@ -174,6 +206,9 @@ func (r result) problems() []string {
 	problems := slices.Clone(r.wrong)
 	for _, subject := range r.missing {
 		problems = append(problems, "the audit does not give "+subject)
+	}
+	for _, regression := range r.regressions {
+		problems = append(problems, "two audits of the same program differ: "+regression)
 	}
 	for _, run := range r.unchanged {
 		if run.verdict != e2e.Pass {

@@ -2,11 +2,14 @@ package gates
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chaos/chaos/assert/audit"
+	"github.com/chaos/chaos/scenarios"
 )
 
 // file is a sort of gate. Its name ends the file's, and its situation the scenario's.
@@ -86,14 +89,15 @@ func (s Source) Gates(r audit.Report) (gates []Scenario) {
 			gaps := slices.DeleteFunc(slices.Clone(r.Findings), func(f audit.Finding) bool {
 				return f.Dependency != d.Name || f.Traffic != u.Traffic || f.Severity == audit.Low || f.Accepted != ""
 			})
-			gates = append(gates, join(s.subject(d, u).gates(gaps))...)
+			sub := s.subject(d, u)
+			gates = append(gates, sub.join(sub.gates(gaps))...)
 		}
 	}
 	return gates
 }
 
 // join makes one scenario of the parts for each file. They share its baseline.
-func join(parts []Scenario) (joined []Scenario) {
+func (s subject) join(parts []Scenario) (joined []Scenario) {
 	for n, part := range parts {
 		if !part.hasChecks() {
 			continue
@@ -103,7 +107,11 @@ func join(parts []Scenario) (joined []Scenario) {
 			i, joined = len(joined), append(joined, part)
 			joined[i].phases = []phase{part.phases[0]}
 		}
-		for _, p := range part.phases[1:] {
+		phases := part.phases[1:]
+		if first := phases[0]; len(joined[i].phases) > 1 && first.rate > 0 && first.rate < s.rate && len(first.checks) > 0 {
+			phases = append([]phase{slowingDown(first.rate)}, phases...)
+		}
+		for _, p := range phases {
 			p.part = n + 1
 			if slices.ContainsFunc(joined[i].phases, func(other phase) bool { return other.name == p.name }) {
 				p.name += " (" + part.phases[part.lastFaulted()].name + ")"
@@ -112,6 +120,13 @@ func join(parts []Scenario) (joined []Scenario) {
 		}
 	}
 	return joined
+}
+
+// slowingDown lets the quick requests of a recovery end, so that none of them meets the next fault beside its own.
+// The runner does the same after the baseline. It ends halfway between two requests, and not just as one is sent.
+func slowingDown(rate scenarios.Rate) phase {
+	intervals := math.Ceil(float64(rate)/4) - 0.5
+	return phase{name: "slowing down", rate: rate, length: timeFor(intervals, rate).Round(time.Millisecond)}
 }
 
 // gates has one for each experiment that was made, with the findings as gaps.

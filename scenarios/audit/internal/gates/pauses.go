@@ -31,7 +31,8 @@ func (s subject) expectPauses(p *phase, r audit.Reaction) {
 }
 
 // ridesOut holds the target to trying a refused connection again. The proxy cannot count those attempts, so the
-// refusal ends well before the target would give up, and every request must be served.
+// refusal ends well before the target would give up, and its requests must be served. Half of them will do, since one
+// that meets a connection as it is cut may fail anyway.
 func (s subject) ridesOut(r audit.Reaction) []phase {
 	refusal, _ := s.Reaction(audit.Refused)
 	if r.Requests == 0 || r.Failed > 0 || r.Changed {
@@ -39,9 +40,12 @@ func (s subject) ridesOut(r audit.Reaction) []phase {
 	}
 	length := min(refusal.Wait.D()/4, 500*time.Millisecond).Round(10 * time.Millisecond)
 	p := phase{name: r.Fault.Title(), length: length, faults: r.Injected, onlyStep: s.step}
-	// A few requests must begin in that short time.
-	p.rate = max(s.rate, scenarios.Rate(math.Ceil(3/length.Seconds())))
-	const toTheEnd = "include_in_flight: true"
-	p.checks = append([]*check{s.responses(statuses(s.Healthy.Statuses), toTheEnd)}, s.noFallback(toTheEnd)...)
+	// Enough requests for a share must begin in that short time.
+	p.rate = max(s.rate, scenarios.Rate(math.Ceil(12/length.Seconds())))
+	if p.rate > s.mostRate {
+		return nil
+	}
+	const half, toTheEnd = "success_rate: 50%", "include_in_flight: true"
+	p.checks = append([]*check{s.responses(statuses(s.Healthy.Statuses), half, toTheEnd)}, s.noFallback(half, toTheEnd)...)
 	return []phase{p, s.recovery()}
 }

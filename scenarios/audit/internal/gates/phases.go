@@ -12,9 +12,6 @@ import (
 	"github.com/chaos/chaos/scenarios/audit/internal/flow"
 )
 
-// mostRate is what a laptop can send without the runner itself falling behind.
-const mostRate = 500
-
 // holding is a phase under the faults of a reaction, with what users got and more checks, and then the recovery.
 func (s subject) holding(r audit.Reaction, more ...*check) []phase {
 	p := s.faulted(r)
@@ -80,8 +77,12 @@ func (s subject) expectOpening(p *phase, r audit.Reaction) {
 		proof = max(proof, 2*math.Log(1e-6)/math.Log(1-float64(s.Healthy.Callers)/float64(s.Healthy.Requests)))
 	}
 	betweenProbes := s.Breaker.Cooldown.After.D().Seconds() / float64(max(s.Breaker.Copies, 1))
+	needed := scenarios.Rate(math.Ceil(proof / betweenProbes))
+	if needed > 2*s.mostRate {
+		return // Too few requests fit in to prove it at all.
+	}
 	p.rate = 0
-	if needed := min(scenarios.Rate(math.Ceil(proof/betweenProbes)), mostRate); needed > s.rate {
+	if needed = min(needed, s.mostRate); needed > s.rate {
 		p.rate = needed
 	}
 	rate, requests := cmp.Or(p.rate, s.rate), 0
@@ -158,17 +159,13 @@ func (s subject) retries(r audit.Reaction) []phase {
 		s.expectPauses(&phases[0], r)
 		return phases
 	}
-	// Only whole requests fail, and too few to open the breaker. None from before may take a share of the failures.
+	// Only whole requests fail, and too few to open the breaker.
 	p := &phases[0]
 	p.faults = nil
 	for _, fault := range r.Injected {
 		p.faults = append(p.faults, flow.With(fault, flow.Entry("first", (r.StoppedAfter-1)/attempts*attempts)))
 	}
-	slowing := phase{name: "slowing down", length: time.Second, rate: p.rate}
-	if p.rate > 0 { // It ends halfway between two requests, and not just as one is sent.
-		slowing.length += time.Duration(float64(time.Second) / 2 / float64(p.rate)).Round(time.Millisecond)
-	}
-	return append([]phase{slowing}, phases...)
+	return phases
 }
 
 func (s subject) resets(r audit.Reaction) []phase {
@@ -230,7 +227,7 @@ func (s subject) crowded(hang audit.Reaction) []phase {
 	counted := max(latency-110*time.Millisecond, time.Millisecond)
 	limit := s.wantedLimit()
 	rate := scenarios.Rate(math.Ceil(float64(max(s.Limit.Each, 1)*limit*3/2+4) / counted.Seconds()))
-	if rate > mostRate {
+	if rate > s.mostRate {
 		return nil
 	}
 	p := phase{name: "crowd", length: 3 * time.Second, rate: max(rate, s.rate), onlyStep: s.step}

@@ -21,9 +21,9 @@ const defaultWarmup = time.Second
 type subject struct {
 	audit.Use
 	dependency audit.Dependency
-	// rate is 0 without traffic.
-	rate   scenarios.Rate
-	warmup time.Duration
+	// rate is 0 without traffic. mostRate is what a laptop can send without the runner itself falling behind.
+	rate, mostRate scenarios.Rate
+	warmup         time.Duration
 	// step is the traffic, if that is a step of a journey.
 	step string
 	// proxy names the dependency in a check. answers names the traffic in checks of answers, and callers in checks of
@@ -40,6 +40,11 @@ func (s Source) subject(d audit.Dependency, u audit.Use) subject {
 			continue
 		}
 		sub.rate = cmp.Or(t.Rate, scenarios.Rate(1/max(u.Healthy.RequestP50.D(), 100*time.Millisecond).Seconds()))
+		sub.mostRate = 500
+		if t.Request == nil && t.GRPC == nil && len(t.Steps) == 0 { // A command or a browser keeps a CPU busy for its whole time.
+			sub.mostRate = scenarios.Rate(math.Floor(0.5 / max(u.Healthy.RequestP50.D(), time.Millisecond).Seconds()))
+		}
+		sub.mostRate = max(sub.mostRate, sub.rate)
 		break
 	}
 	if u.Traffic != "" && (len(s.Scenario.Traffic) > 1 || sub.step != "") {
@@ -159,7 +164,9 @@ func (s subject) served(settings ...string) *check {
 }
 
 func (s subject) calls(name string, settings ...string) *check {
-	if others := slices.Concat(s.Replicas, s.Standbys); name == "retries" && len(others) > 0 {
+	// A retry may go to a standby, which takes no share of the load.
+	others := map[string][]string{"retries": slices.Concat(s.Replicas, s.Standbys), "bulkhead_holds": slices.Clone(s.Replicas)}[name]
+	if len(others) > 0 {
 		for i, other := range others {
 			others[i] = flow.Quote(other)
 		}

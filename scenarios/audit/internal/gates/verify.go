@@ -17,10 +17,12 @@ type tally struct {
 	// score counts the runs in which it came out as it should, less those in which it came out the other way.
 	score   int
 	message string
+	// decided means that some run passed or failed it.
+	decided bool
 }
 
-// Verify runs a gate, and returns it without the gaps that the target did not fail. A check that it did not pass becomes
-// a gap, so that runs tell of it. It lists those checks, and reports whether anything is left.
+// Verify runs a gate, and returns it without the gaps that the target did not fail. A check that it failed becomes
+// a gap, so that runs tell of it, and one that never decided is left out. It lists both, and reports whether anything is left.
 // run is given the gate with its gaps switched on.
 func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified Scenario, leftOut []string, ok bool) {
 	gate, stricter := gate.withLooserChecks()
@@ -55,6 +57,9 @@ func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified 
 			return nil
 		}
 		leftOut = append(leftOut, fmt.Sprintf("%s, in the phase %q: %s", c.text, p.name, t.message))
+		if !t.decided {
+			return nil
+		}
 		return &check{text: c.text, gap: true, comment: "This check did not pass when the file was written. " + t.message}
 	})
 	verified.phases = slices.DeleteFunc(verified.phases, func(p phase) bool { return !keptParts[p.part] })
@@ -84,9 +89,9 @@ func (t *tally) add(result assert.Result, problem string) {
 	case result.Verdict == assert.Inconclusive:
 		t.message = result.Message
 	case (result.Verdict == assert.Fail) == t.gap:
-		t.score++
+		t.score, t.decided = t.score+1, true
 	default:
-		t.score, t.message = t.score-1, result.Message
+		t.score, t.decided, t.message = t.score-1, true, result.Message
 	}
 }
 

@@ -40,7 +40,7 @@ func TestOnlyWhatPassesIsKept(t *testing.T) {
 		{text: "fff", gap: true}, {text: "ppi", gap: true}, {text: "iii", gap: true},
 	}}}}
 	verified, leftOut, ok := Verify(gate, verdicts())
-	if want := []string{"ppp", "fpp", "iip", "# fpf", "# iii", "# fff"}; !ok || !slices.Equal(kept(verified), want) || len(leftOut) != 2 {
+	if want := []string{"ppp", "fpp", "iip", "# fpf", "# fff"}; !ok || !slices.Equal(kept(verified), want) || len(leftOut) != 2 {
 		t.Errorf("kept %v, want %v; left out %q", kept(verified), want, leftOut)
 	}
 }
