@@ -73,7 +73,7 @@ func (ev *evaluation) unlessMachineBusy(f finding) finding {
 		// Less than a tenth of the time is within the room that any limit must leave.
 		if service, starved := ev.Starved(span); starved > 0 && starved >= span.Length()/10 {
 			ev.measureTime("starved", starved)
-			return inconclusive("%s. But other programs kept the service %s from the CPU for much of %s, which could explain that. Run it again on a less busy machine.",
+			return inconclusive("%s. But other programs kept %s from the CPU for much of %s, which could explain that. Run it again on a less busy machine.",
 				f.observation(), service, format.Duration(starved))
 		}
 	}

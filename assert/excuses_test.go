@@ -28,7 +28,7 @@ func TestAStarvedServiceIsNotBlamed(t *testing.T) {
 	oneError().want(t, check, Fail)
 	oneError().starve(0, 250*ms).want(t, check, Fail)
 	oneError().starve(-time.Second, 0).want(t, check, Fail)
-	oneError().starve(4900*ms, 5150*ms).want(t, check, Inconclusive, "kept the service shop from the CPU")
+	oneError().starve(4900*ms, 5150*ms).want(t, check, Inconclusive, "kept shop from the CPU")
 	wantFigure(t, oneError().starve(0, 750*ms).starve(time.Second, 1500*ms).want(t, check, Inconclusive), "starved_ms", 1250)
 
 	survivedOutage().starve(0, 2*time.Second).want(t, check, Pass)
@@ -54,6 +54,6 @@ func TestStarvationBeforeACallExplainsAnEarlyHangUp(t *testing.T) {
 		})
 		check := &TimeoutFires{Calls: toDB, Within: 600 * ms, NotBefore: 300 * ms}
 		s.starve(-time.Second, -500*ms).want(t, check, Fail, "sooner than")
-		s.starve(-250*ms, 0).want(t, check, Inconclusive, "kept the service shop from the CPU")
+		s.starve(-250*ms, 0).want(t, check, Inconclusive, "kept shop from the CPU")
 	})
 }

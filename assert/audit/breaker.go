@@ -60,6 +60,8 @@ type streak struct {
 	Streak
 	// quiet are the periods without calls, from the first that shows an open breaker.
 	quiet []facts.QuietPeriod
+	// heldBack means that most requests went without a call, whether or not enough did in a row to show a breaker.
+	heldBack bool
 	// copies are the attempts of the step, divided by the worker and the replica that they went between.
 	copies [][]*facts.Call
 }
@@ -98,8 +100,15 @@ func (e *excerpt) streak() streak {
 	s := streak{Streak: Streak{Fault: e.fault, Calls: len(attempts)}, copies: e.divide(attempts)}
 	until := e.window.To
 	if len(attempts) > 0 && !e.subject.Healthy.Background {
-		periods := e.Breaker(e.chosen).QuietPeriods(facts.Span{From: attempts[0].From, To: e.window.To})
+		b, failing := e.Breaker(e.chosen), facts.Span{From: attempts[0].From, To: e.window.To}
+		share, _ := b.Flowing(failing)
+		s.heldBack = b.Signs(failing).Seen() >= facts.MinSample && share < b.Usual.Share()/2
+		periods := b.QuietPeriods(failing)
 		if first := slices.IndexFunc(periods, facts.QuietPeriod.Open); first >= 0 {
+			// Shorter periods before it, with only a probe between, were the breaker's too.
+			for first > 0 && periods[first-1].Room && periods[first-1].Next == periods[first].Before {
+				first--
+			}
 			s.quiet = slices.DeleteFunc(periods[first:], func(p facts.QuietPeriod) bool { return !p.Room })
 			until, s.Calls = s.quiet[0].From, 0
 			for _, calls := range s.copies {
@@ -182,7 +191,7 @@ func (e *excerpt) observeBreaker(o *Observation) {
 
 func (s *subject) addStreak(e *excerpt) {
 	found := e.streak()
-	if found.Calls == 0 {
+	if found.Calls == 0 || found.heldBack && !found.opened() {
 		return
 	}
 	if s.Breaker == nil {

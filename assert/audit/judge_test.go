@@ -101,6 +101,17 @@ func TestBreaker(t *testing.T) {
 	healthyStory().opensAfter(40).opensAfter(11).mustSay(t, "Breaker", "opens after 40, then 11 failed calls, as if by their rate")
 }
 
+func TestABreakerWithAShortCooldown(t *testing.T) {
+	probedEvery := func(requests int) func(*story) *story {
+		return func(s *story) *story { return meetsError(s.repeat(requests, turnedAway)) }
+	}
+	s := healthyStory().inject(history.StepBreaker, Unavailable).repeat(2, meetsError).repeat(10, probedEvery(5))
+	if b := s.report().Dependencies[0].Uses[0].Breaker; b != nil {
+		t.Errorf("too few requests in a row show a breaker, and too many were turned away to deny one; got %q", b.Describe("call"))
+	}
+	s.repeat(2, probedEvery(12)).mustSay(t, "Breaker", "opens after 2 ")
+}
+
 func TestWhatIsNoBreaker(t *testing.T) {
 	t.Run("a short pause", func(t *testing.T) {
 		s := healthyStory().inject(history.StepBreaker, Unavailable).repeat(5, meetsError).repeat(6, turnedAway).repeat(50, meetsError)

@@ -199,6 +199,7 @@ type Death struct {
 
 // Starvation is a time in which a service was short of CPU because other programs had it.
 type Starvation struct {
+	// Service may also name a traffic, whose command was.
 	Service string `json:"service"`
 	Span
 }

@@ -27,7 +27,7 @@ func (s *Session) startServices() error {
 			Line:    s.watchOutput(spec.Name),
 			Started: func(processes func() []int) { s.workers.Track(spec.Name, processes) },
 			Died:    func(status string, output *process.Tail) { s.noteExit(spec.Name, status, output) },
-			Starved: func(from, to time.Time) { s.noteStarvation(spec.Name, from, to) },
+			Starved: s.recorder.Starved(spec.Name),
 			Probe:   func(ctx context.Context, address string) error { return s.web.Ready(ctx, s.direct(address)) },
 		})
 		s.services[spec.Name] = svc
@@ -45,11 +45,6 @@ func ofService(name string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("service %s: %w", name, err)
-}
-
-func (s *Session) noteStarvation(name string, from, to time.Time) {
-	starvation := history.Starvation{Service: name, Span: history.Span{Start: s.recorder.At(from), End: s.recorder.At(to)}}
-	s.recorder.Update(func(h *history.History) { h.Starvations = append(h.Starvations, starvation) })
 }
 
 func (s *Session) noteExit(name, status string, output *process.Tail) {

@@ -160,5 +160,5 @@ func (r *Run) Starved(s Span) (service string, longest time.Duration) {
 			service, longest = starved.Service, totals[starved.Service]
 		}
 	}
-	return service, longest
+	return service, min(longest, s.Length()) // The commands of a traffic may overlap.
 }

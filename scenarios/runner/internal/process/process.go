@@ -40,6 +40,8 @@ type Spec struct {
 	Daemon bool
 	// Launch, if set, takes the place of cmd.Start.
 	Launch func(cmd *exec.Cmd) error
+	// Starved, if set, hears from Run of each time in which the program was short of CPU.
+	Starved func(from, to time.Time)
 }
 
 // Process is a program in a process group of its own.
@@ -172,6 +174,9 @@ func Run(ctx context.Context, spec Spec) error {
 	p, err := Start(spec)
 	if err != nil {
 		return err
+	}
+	if spec.Starved != nil {
+		go p.watchStarvation(nil, spec.Starved)
 	}
 	select {
 	case <-p.exited:

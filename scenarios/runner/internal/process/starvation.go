@@ -12,16 +12,19 @@ const starvationInterval = 250 * time.Millisecond
 // WatchStarvation reports each stretch of time in which the program was short of CPU because others had it, until
 // the program exits. It reads Linux's scheduler figures, and elsewhere reports nothing.
 func (p *Process) WatchStarvation(starved func(from, to time.Time)) {
+	p.watchStarvation(readThreads(p.cmd.Process.Pid), starved)
+}
+
+func (p *Process) watchStarvation(before threads, starved func(from, to time.Time)) {
 	ticker := time.NewTicker(starvationInterval)
 	defer ticker.Stop()
-	root := p.cmd.Process.Pid
-	for from, before := time.Now(), readThreads(root); ; {
+	for from := time.Now(); ; {
 		select {
 		case <-ticker.C:
 		case <-p.exited:
 			return
 		}
-		to, after := time.Now(), readThreads(root)
+		to, after := time.Now(), readThreads(p.cmd.Process.Pid)
 		if after.starvedSince(before, to.Sub(from)) {
 			starved(from, to)
 		}

@@ -1,12 +1,18 @@
 package process
 
 import (
+	"context"
+	"errors"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/chaos/chaos/scenarios"
 )
 
 func TestStarvedSince(t *testing.T) {
@@ -47,5 +53,26 @@ func TestReadThreadsFindsDescendants(t *testing.T) {
 	}
 	if !found || ran == 0 {
 		t.Errorf("found the child: %v; the threads ran for %v", found, ran)
+	}
+}
+
+func TestACommandTellsOfItsStarvation(t *testing.T) {
+	status, _ := os.ReadFile("/proc/self/status")
+	allowed := regexp.MustCompile(`Cpus_allowed_list:\s*(\d+)`).FindSubmatch(status)
+	if _, err := exec.LookPath("taskset"); err != nil || allowed == nil {
+		t.Skip("skipped: it needs Linux and taskset")
+	}
+	spin := scenarios.Command{Args: []string{"taskset", "-c", string(allowed[1]), "sh", "-c", "while :; do :; done"}}
+	ctx, stop := context.WithCancelCause(t.Context())
+	starved := errors.New("starved")
+	var rivals sync.WaitGroup
+	for range 3 {
+		rivals.Go(func() { _ = Run(ctx, Spec{Command: spin}) })
+	}
+	err := RunWithin(ctx, time.Minute, Spec{Command: spin, Starved: func(_, _ time.Time) { stop(starved) }})
+	stop(nil)
+	rivals.Wait()
+	if !errors.Is(err, starved) {
+		t.Errorf("a command that shared a CPU with three others ended with: %v", err)
 	}
 }

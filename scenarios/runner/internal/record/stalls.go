@@ -30,3 +30,11 @@ func (r *Recorder) watchForStalls() {
 		last = beat.End
 	}
 }
+
+// Starved returns a function that records a time in which a service, or a traffic's command, was short of CPU.
+func (r *Recorder) Starved(name string) func(from, to time.Time) {
+	return func(from, to time.Time) {
+		starvation := history.Starvation{Service: name, Span: history.Span{Start: r.At(from), End: r.At(to)}}
+		r.Update(func(h *history.History) { h.Starvations = append(h.Starvations, starvation) })
+	}
+}

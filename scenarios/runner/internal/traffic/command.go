@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/scenarios"
@@ -15,8 +16,9 @@ import (
 
 // commandSender makes one request of each run of the user's command.
 type commandSender struct {
-	spec   scenarios.Traffic
-	target string
+	spec    scenarios.Traffic
+	target  string
+	starved func(from, to time.Time)
 }
 
 func (s commandSender) send(ctx context.Context, as identity, _ stopwatch) (history.Response, error) {
@@ -25,7 +27,7 @@ func (s commandSender) send(ctx context.Context, as identity, _ stopwatch) (hist
 		command.Args = append(command.Args, as.fill(arg))
 	}
 	var output process.Tail
-	err := process.Run(ctx, process.Spec{Command: command, Dir: s.spec.Dir, Output: &output, Env: map[string]string{
+	err := process.Run(ctx, process.Spec{Command: command, Dir: s.spec.Dir, Output: &output, Starved: s.starved, Env: map[string]string{
 		"CHAOS_TARGET": s.target, "CHAOS_REQUEST_ID": as.id, "TRACEPARENT": as.traceparent,
 	}})
 	response := history.Response{Body: output.String(), Partial: output.Cut()}

@@ -123,7 +123,7 @@ func New(ctx context.Context, spec scenarios.Traffic, position int, env Environm
 		s.sender, err = newBrowserSender(spec, env)
 	case spec.Command != nil:
 		d.Kind, d.Request = history.CommandTraffic, CommandText(*spec.Command)
-		s.sender = commandSender{spec: spec, target: env.Direct(env.Target)}
+		s.sender = commandSender{spec: spec, target: env.Direct(env.Target), starved: env.Recorder.Starved(spec.Name)}
 	default:
 		d.Kind, d.Request = history.HTTPTraffic, spec.Request.String()
 		s.sender, err = newTrafficSender(spec, env)
