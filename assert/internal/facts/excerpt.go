@@ -3,7 +3,6 @@ package facts
 import (
 	"maps"
 	"slices"
-	"sort"
 
 	"github.com/chaos/chaos/assert/history"
 )
@@ -61,12 +60,14 @@ func (p *pickedRecords) add(requests, calls Span) {
 // lives widens a span to cover the requests that were in flight in it.
 func (p *pickedRecords) lives(s Span) Span {
 	wide := s
-	for _, request := range p.source.AllRequests().During(s.recorded()) {
-		end := request.End
-		if request.Outcome == history.Pending {
-			end = p.source.End
+	for _, edge := range []Time{s.From, s.To} {
+		for _, request := range p.source.AllRequests().During(Span{edge, edge}.recorded()) {
+			end := request.End
+			if request.Outcome == history.Pending {
+				end = p.source.End
+			}
+			wide = Span{min(wide.From, request.Due), max(wide.To, end)}
 		}
-		wide = Span{min(wide.From, request.Due), max(wide.To, end)}
 	}
 	return wide
 }
@@ -118,7 +119,14 @@ func timeBefore(h *history.History, t Time, n int) Time {
 
 // startOf gives the start of the record that is offset places from the first one that began at t or later.
 func startOf[T any](records history.Records[T], life func(*T) history.Span, t Time, offset int) Time {
-	index := offset + sort.Search(records.Len(), func(i int) bool { return life(records.At(i)).Start >= t })
+	index := offset + records.Len()
+	// An archive finds a time without reading any record, and would read many for a bisection.
+	for i, record := range records.During(history.Span{Start: t}) {
+		if life(record).Start >= t {
+			index = offset + i
+			break
+		}
+	}
 	switch {
 	case index < 0:
 		return -Never

@@ -1,10 +1,8 @@
 package spool
 
 import (
-	"maps"
 	"net/http"
 	"reflect"
-	"slices"
 
 	"github.com/chaos/chaos/assert/history"
 )
@@ -73,21 +71,10 @@ func (c *coder) head(h *history.Head) {
 	text(c, &h.Host)
 	text(c, &h.Path)
 	// Heads that differ in their path still share their header.
-	h.Header = c.headers.code(c, reflect.ValueOf(h.Header).Pointer(), func() http.Header { return c.header(h.Header) })
-	rest(c, h)
-}
-
-// header returns what it has read.
-func (c *coder) header(toWrite http.Header) http.Header {
-	read := http.Header{}
-	names := slices.Sorted(maps.Keys(toWrite))
-	slice(c, &names, func(c *coder, name *string) {
-		values := toWrite[*name]
-		text(c, name)
-		slice(c, &values, text)
-		read[*name] = values
+	h.Header = c.headers.code(c, reflect.ValueOf(h.Header).Pointer(), func() http.Header {
+		return unflatten(c.bytes([]byte(flatten(h.Header))))
 	})
-	return read
+	rest(c, h)
 }
 
 func (c *coder) trouble(t *history.Trouble) {

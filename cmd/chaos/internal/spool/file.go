@@ -97,3 +97,25 @@ func (f *file) close() {
 		_ = f.disk.Close() // What it holds is of no more use.
 	}
 }
+
+// readAhead saves a system call for each of many small reads that come roughly in order.
+type readAhead struct {
+	offset int64
+	data   []byte
+}
+
+// read returns bytes that must not be changed.
+func (a *readAhead) read(f *file, e extent) []byte {
+	const before, after = 2 << 10, 14 << 10
+	if e.offset < a.offset || e.offset+int64(e.length) > a.offset+int64(len(a.data)) {
+		a.offset = max(e.offset-before, 0)
+		a.data = f.read(extent{a.offset, int(min(e.offset+int64(e.length)+after, f.size()) - a.offset)})
+	}
+	return a.data[e.offset-a.offset:][:e.length]
+}
+
+func (f *file) size() int64 {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.onDisk + int64(len(f.tail))
+}

@@ -26,6 +26,7 @@ type responseStore struct {
 	mu      sync.Mutex
 	headers memo[extent, http.Header]
 	bodies  memo[extent, string]
+	near    readAhead
 }
 
 // storedResponse is what an abridged response lacks.
@@ -47,15 +48,12 @@ func (s *responseStore) store(response *history.Response) *history.Response {
 		whole := response.Whole()
 		abridged := new(*whole)
 		stored := &storedResponse{store: s, abridged: abridged}
-		var header coder
-		if len(whole.Header) > 0 {
-			header.header(whole.Header)
-		}
-		stored.header, stored.body = s.write(string(header.data)), s.write(whole.Body)
-		stored.headerLost = whole.HeaderLost || stored.header.length < len(header.data)
+		header := flatten(whole.Header)
+		stored.header, stored.body = s.write(header), s.write(whole.Body)
+		stored.headerLost = whole.HeaderLost || stored.header.length < len(header)
 		stored.partial = whole.Partial || stored.body.length < len(whole.Body)
 		abridged.Header, abridged.Body, abridged.HeaderLost, abridged.Partial, abridged.Stored = nil, "", true, true, stored
-		return abridged, len(header.data) + len(whole.Body)
+		return abridged, len(header) + len(whole.Body)
 	})
 }
 
@@ -76,11 +74,11 @@ func (r *storedResponse) Load() *history.Response {
 	defer s.mu.Unlock()
 	if r.header.length > 0 {
 		whole.Header = s.headers.get(r.header, func() (http.Header, int) {
-			return newDecoder(s.file.read(r.header)).header(nil), r.header.length
+			return unflatten(s.near.read(s.file, r.header)), r.header.length
 		})
 	}
 	if r.body.length > 0 {
-		whole.Body = s.bodies.get(r.body, func() (string, int) { return string(s.file.read(r.body)), r.body.length })
+		whole.Body = s.bodies.get(r.body, func() (string, int) { return string(s.near.read(s.file, r.body)), r.body.length })
 	}
 	return &whole
 }

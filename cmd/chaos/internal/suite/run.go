@@ -82,7 +82,8 @@ func (r Runner) Run(ctx context.Context, entry Entry, repeat int) Outcome {
 	watch := r.Terminal.Watch(ctx, report.Title(name, repeat), entry.expectations)
 	defer watch.Close()
 	describe := r.describe(entry, repeat)
-	announcer, viewer, saver := follow(watch.Announce), follow(watch.Judge), follow(r.save(describe))
+	viewing, stopViewing := context.WithCancel(ctx)
+	announcer, viewer, saver := follow(watch.Announce), follow(gently(viewing, watch.Judge)), follow(r.save(describe))
 
 	archive, release := spool.New()
 	options := r.Options
@@ -94,6 +95,7 @@ func (r Runner) Run(ctx context.Context, entry Entry, repeat int) Outcome {
 		saver.offer(snapshot)
 	}
 	h := runner.Run(ctx, entry.File, options)
+	stopViewing()
 	// The history is written while it is judged, so that the verdict waits for no disk and no pipe.
 	saver.offer(h)
 	written, viewed := saver.stop(), viewer.stop()
@@ -103,11 +105,8 @@ func (r Runner) Run(ctx context.Context, entry Entry, repeat int) Outcome {
 	outcome.Result.Notes = append(outcome.Result.Notes, entry.gapNotes()...)
 	outcome.finish = func() {
 		<-written
-		// On a long run the view may be busy for some time yet, with verdicts that are no longer needed.
-		go func() {
-			<-viewed
-			release()
-		}()
+		<-viewed
+		release()
 	}
 	return outcome
 }

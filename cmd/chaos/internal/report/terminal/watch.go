@@ -107,7 +107,9 @@ func (w *Watch) Judge(h *history.History) {
 	if w.terminal.live() {
 		w.view.Store(w.terminal.newLiveView(h, w.settled, w.unsettled))
 	}
-	w.restUntil = start.Add(restFactor * time.Since(start))
+	// A long reading has had rests of its own.
+	took := time.Since(start)
+	w.restUntil = start.Add(min(restFactor*took, 4*time.Second+restFactor/4*took))
 }
 
 func (w *Watch) settleNextPhase(h *history.History) (settled bool) {
