@@ -85,6 +85,9 @@ func (c *Responses) judge(ev *evaluation) finding {
 	}
 	if verdict.verdict == Pass {
 		verdict.message += fmt.Sprintf("; p50 %s, p99 %s, max %s", format.Duration(sample.Quantile(0.5)), format.Duration(sample.Quantile(0.99)), format.Duration(sample.Max))
+		for _, tally := range latencies {
+			verdict.message += fmt.Sprintf("; %s may be %s", tally.name, format.Duration(tally.limit))
+		}
 		if nines > 1 {
 			verdict.message += fmt.Sprintf("; the sample supports %d nines of availability", nines)
 		}
@@ -152,6 +155,8 @@ func (c *Responses) judgeAnswers(ev *evaluation, t *answerTally, overdue []*fact
 		return f
 	case bad+unknown > allowed:
 		return bodiesNotKept(unknown)
+	case rate == 0 || c.wanted().empty():
+		return pass("%s ended in time", format.Count(all, "request"))
 	}
 	return pass("%d of %s had the expected answer", all-bad-unknown, format.Count(all, "request"))
 }

@@ -154,6 +154,9 @@ func (r *retryEvidence) atLeast() finding {
 		return r.neverRanOut()
 	}
 	r.cite(r.Longest)
+	if r.MaxAttempts > 0 { // Its message comes first, and gives the count.
+		return pass("None gave up after fewer than %d.", r.MinAttempts)
+	}
 	return pass("A %s made up to %s on %s, and none gave up after fewer than %d.", r.who, format.Count(r.Longest.Attempts, "attempt"), r.Proxy, r.MinAttempts)
 }
 

@@ -20,6 +20,7 @@ func (r *retryEvidence) measurePauses() {
 
 // pauseClaim is something that the pauses between attempts should show.
 type pauseClaim struct {
+	key   string
 	shown facts.Shown
 	// sample counts the requests that it rests on, each of which made at least that many attempts.
 	sample, attempts int
@@ -32,7 +33,7 @@ func (r *retryEvidence) backoff() finding {
 		return finding{}
 	}
 	return r.weigh(pauseClaim{
-		shown: r.pauses.Grows(), sample: len(r.pauses.First), attempts: 3,
+		key: "backoff", shown: r.pauses.Grows(), sample: len(r.pauses.First), attempts: 3,
 		seen: fmt.Sprintf("The median pause was %s before the first retry and %s before the last", format.Duration(r.pauses.First.Median()), format.Duration(r.pauses.Last.Median())),
 		flaw: "so the pauses do not grow. The target seems to wait a fixed time, or to cap it too low",
 	})
@@ -44,7 +45,7 @@ func (r *retryEvidence) jitter() finding {
 	}
 	pauses := r.pauses.JitterSample()
 	return r.weigh(pauseClaim{
-		shown: r.pauses.Varies(), sample: len(pauses), attempts: 2,
+		key: "jitter", shown: r.pauses.Varies(), sample: len(pauses), attempts: 2,
 		seen: "The pauses before one and the same retry were " + format.Range(pauses.Quantile(0.1), pauses.Quantile(0.9)),
 		flaw: "so requests that fail together retry together. The target seems to have no jitter",
 	})
@@ -108,7 +109,8 @@ func (r *retryEvidence) weigh(c pauseClaim) finding {
 	case r.Longest.Attempts < c.attempts && r.MostAttempts >= c.attempts:
 		return r.neverRanOut()
 	case r.Longest.Attempts < c.attempts && r.GaveUp >= facts.MinSample:
-		return r.ev.provisional(fail("No %s made %d attempts on %s, and %d gave up sooner, so there are no pauses to compare.", r.who, c.attempts, r.Proxy, r.GaveUp))
+		return r.ev.provisional(fail("No %s made %d attempts on %s, and %d gave up sooner, so there are no pauses to compare. If the target is meant to make fewer attempts, leave %s out.",
+			r.who, c.attempts, r.Proxy, r.GaveUp, c.key))
 	case c.sample == 0 && lag > 0 && r.Longest.Attempts >= c.attempts:
 		return r.ev.excuse(lag, inconclusive("The pauses between attempts on %s could not be measured.", r.Proxy))
 	case c.sample == 0:

@@ -30,7 +30,7 @@ func TestRetriesCountsAttempts(t *testing.T) {
 		"one request of 4": {firstThen(1, retriesAfter(ms, ms, ms), retriesAfter(ms)), Fail, "made 4 attempts"},
 		"nothing failed":   {firstThen(0, failsFast, visit.succeeds), Inconclusive, "nothing to retry"},
 		"the breaker cuts the last one short": {
-			firstThen(2, retriesAfter(ms, ms), firstThen(3, failsFast, answersAtOnce)), Pass, "none gave up after fewer than 2",
+			firstThen(2, retriesAfter(ms, ms), firstThen(3, failsFast, answersAtOnce)), Pass, "None gave up after fewer than 2",
 		},
 		"the limit is never reached": {func(v visit) {
 			v.errs(ms, 2*ms, 503)

@@ -132,7 +132,7 @@ func (t *stallTally) leftConnected() string {
 	if open == 0 {
 		return ""
 	}
-	return fmt.Sprintf(", though %d stayed connected", open)
+	return ", though " + format.Count(open, "call") + " stayed connected after that"
 }
 
 // notGivenUp explains stalls with one ending.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/cmd/chaos/internal/atomicfile"
@@ -55,17 +56,21 @@ func (c *auditCommand) writeGates(ctx context.Context, t *terminal.Terminal, fil
 		t.Println("The audit is incomplete, so no scenarios were written.")
 		return nil
 	}
-	t.Println("Running each scenario before it is written.")
+	t.Println("Running each scenario before it is written. That usually takes longer than the audit did.")
 	written := 0
 	err := audit.Gates(ctx, file, h, c.write, c.options, func(gate audit.Gate) error {
+		progress := fmt.Sprintf("%d of %d", gate.N, gate.Total)
+		if left := gate.Left.Round(time.Second); left > 0 {
+			progress += fmt.Sprintf(", about %v left", left)
+		}
 		if gate.Text == "" {
-			t.Println(fmt.Sprintf("Left out %s (%d of %d)", gate.Path, gate.N, gate.Total))
+			t.Println(fmt.Sprintf("Left out %s (%s)", gate.Path, progress))
 		} else {
 			if err := writeText(gate.Path, gate.Text); err != nil {
 				return err
 			}
 			written++
-			t.Println(fmt.Sprintf("Wrote %s (%d of %d)", gate.Path, gate.N, gate.Total))
+			t.Println(fmt.Sprintf("Wrote %s (%s)", gate.Path, progress))
 		}
 		for _, reason := range gate.LeftOut {
 			t.Println("  did not pass: " + display.Line(reason))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -125,7 +126,8 @@ func (f *proxyFlags) announce(out io.Writer, registry *control.Registry, server 
 	if server != nil {
 		fmt.Fprintf(table, "control\t%s\n", server.URL())
 		if f.control.ui {
-			fmt.Fprintf(table, "page\t%s/ui/\n", server.URL())
+			// A browser cannot open the address that stands for all interfaces.
+			fmt.Fprintf(table, "page\t%s/ui/\n", strings.NewReplacer("//[::]:", "//localhost:", "//0.0.0.0:", "//localhost:").Replace(server.URL()))
 		}
 	}
 	_ = table.Flush() // main reports lost output

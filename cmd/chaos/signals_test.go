@@ -169,7 +169,7 @@ func TestKilledRunLeavesItsHistory(t *testing.T) {
 }
 
 func TestSecondSignalQuitsAtOnce(t *testing.T) {
-	p := startRun(t, "--var", "undo=echo >> starts; touch undoing; while test -e s.yaml; do sleep 0.1; done")
+	p := startRun(t, "--var", "undo=echo >> starts; test -e undoing || touch undoing; while test -e s.yaml; do sleep 0.1; done")
 	p.signalOnce("done", os.Interrupt)
 	p.signalOnce("undoing", os.Interrupt)
 	p.expectEnd(exitInterrupted, "interrupted again")

@@ -18,7 +18,7 @@ func newValidateCommand() *cobra.Command {
 		Long: `Check scenario files without starting anything, and list every problem with its line.
 Exits with 0 if all are in order, and with 2 otherwise.`,
 		Example: `  chaos validate scenario.yaml
-  chaos validate scenarios/ --var rate=50/s`,
+  chaos validate scenarios/`,
 		Args:              needs("one or more scenario files or folders", math.MaxInt),
 		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chaos/chaos/assert"
 	"github.com/chaos/chaos/assert/history"
@@ -24,6 +25,8 @@ type Gate struct {
 	LeftOut []string
 	// It is number N of Total.
 	N, Total int
+	// Left is about how long the gates after it will take.
+	Left time.Duration
 }
 
 // Gates runs each gate for the audit in h as a file in dir, and gives save what passed of it.
@@ -38,6 +41,7 @@ func Gates(ctx context.Context, file *scenarios.File, h *history.History, dir st
 			return fmt.Errorf("two scenarios would both be %s; rename a proxy or a traffic", gate.FileName)
 		}
 	}
+	began := time.Now()
 	for i, gate := range all {
 		g := Gate{Path: filepath.Join(dir, gate.FileName), N: i + 1, Total: len(all)}
 		verified, leftOut, ok := gates.Verify(gate, func(trial gates.Scenario) (assert.Report, error) {
@@ -47,6 +51,7 @@ func Gates(ctx context.Context, file *scenarios.File, h *history.History, dir st
 			return ctx.Err()
 		}
 		g.LeftOut = leftOut
+		g.Left = time.Duration(float64(time.Since(began)) * gates.Length(all[i+1:]).Seconds() / gates.Length(all[:i+1]).Seconds())
 		if ok {
 			g.Text = source.Render(verified, dir)
 		}

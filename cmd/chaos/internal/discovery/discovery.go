@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/chaos/chaos/cmd/chaos/internal/importer"
 	"github.com/chaos/chaos/scenarios"
@@ -101,7 +102,7 @@ func prepare(options Options) (*Service, *exercise, error) {
 	}
 	_, err = scenarios.Parse("the traffic", []byte("target: http://localhost\n"+traffic.YAML), scenarios.Options{})
 	if err != nil && traffic.Env != nil && options.Requests == nil {
-		err = fmt.Errorf("the traffic cannot be sent yet.\n%s", traffic.Summary())
+		err = fmt.Errorf("the traffic takes its secrets from the environment; set %s", strings.Join(traffic.Env, ", "))
 	}
 	return s, e, err
 }

@@ -77,7 +77,7 @@ func (x *exchange) sentFields() []field {
 func (j *journey) whyNotNext(x *exchange) string {
 	switch {
 	case j.last != nil && !x.isWrite() && !j.last.isWrite() && x.Request.URL == j.last.Request.URL:
-		return "that repeat the read before"
+		return "that repeated the read before"
 	case len(j.steps) == maxSteps:
 		return fmt.Sprintf("past the first %d steps", maxSteps)
 	}

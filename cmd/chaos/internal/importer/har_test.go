@@ -119,7 +119,7 @@ func TestHARTakesThePagesAndDataOfOneHost(t *testing.T) {
 	traffic := fromHAR(t, entries...)
 	wantLines(t, loaded(t, traffic), "GET /cart")
 	wantIn(t, traffic.Summary(), "Took 1 of the recording's 10", "5 to other hosts (pick one with --har-host): shop.test, t.test",
-		"failed in the recording: GET /me", "WebSockets", "repeat the read before", "no bodies of answers")
+		"failed in the recording: GET /me", "WebSockets", "repeated the read before", "no bodies of answers")
 
 	traffic, err := HAR(append([]byte("\ufeff"), har(entries...)...), HAROptions{Target: "shop.test"})
 	if err != nil {

@@ -242,11 +242,11 @@ var (
 func (op operation) whyNoRead() string {
 	switch {
 	case op.method != http.MethodGet, changesState.MatchString(op.path):
-		return "that are no plain reads (pick with --operation)"
+		return "that may change something (pick with --operation)"
 	case op.Deprecated:
-		return "that are deprecated"
+		return "marked as deprecated"
 	case op.streams():
-		return "that stream events (pick with --operation)"
+		return "with a stream of events (pick with --operation)"
 	}
 	return ""
 }

@@ -71,8 +71,8 @@ func TestOpenAPISendsReadsWithTheirExamples(t *testing.T) {
 		wantLines(t, loaded(t, traffic),
 			"GET /v2/products?tag=green%20tea&tag=%24%7Benv.HOME%7D&ids=1%2C12345678901&filter%5Bsince%5D=2024-02-01&api_key=<API_KEY> [X-Shop: main]",
 			"GET /v2/products/a%2Fb [Authorization: Bearer <API_TOKEN>]")
-		wantIn(t, traffic.Summary(), "Took 2 of the document's 8", "3 that are no plain reads", "GET /logout", "deprecated: GET /old",
-			"no example of a required value: GET /orders/{id}", "stream events", "Set API_KEY, API_TOKEN.")
+		wantIn(t, traffic.Summary(), "Took 2 of the document's 8", "3 that may change something", "GET /logout", "deprecated: GET /old",
+			"no example of a required value: GET /orders/{id}", "stream of events", "Set API_KEY, API_TOKEN.")
 	}
 }
 

@@ -220,7 +220,7 @@ func (p *Plan) Directions(path string) string {
 		return out.String() + p.Compose.directions(path)
 	}
 	if len(p.guesses) > 0 {
-		fmt.Fprintf(&out, "First put your own address in place of the example at %s.\n", strings.Join(p.guesses, " and "))
+		fmt.Fprintf(&out, "The file has only an example address for %s. Replace it before you run it.\n", strings.Join(p.guesses, " and "))
 	}
 	fmt.Fprintf(&out, "Start your service at %s with its dependencies pointed at the proxies:\n\n", p.Target)
 	for _, d := range p.Dependencies {

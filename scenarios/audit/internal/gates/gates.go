@@ -176,6 +176,16 @@ func (s subject) gate(f file, phases []phase) Scenario {
 	}
 }
 
+// Length is the most that the phases of the gates take together.
+func Length(gates []Scenario) (total time.Duration) {
+	for _, gate := range gates {
+		for _, p := range gate.phases {
+			total += p.length
+		}
+	}
+	return total
+}
+
 // hasChecks reports whether it looks at more than the baseline.
 func (sc Scenario) hasChecks() bool {
 	return slices.ContainsFunc(sc.phases[1:], func(p phase) bool { return len(p.checks) > 0 })
