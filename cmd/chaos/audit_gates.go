@@ -64,7 +64,7 @@ func (c *auditCommand) writeGates(ctx context.Context, t *terminal.Terminal, fil
 			progress += fmt.Sprintf(", about %v left", left)
 		}
 		if gate.Text == "" {
-			t.Println(fmt.Sprintf("Left out %s (%s)", gate.Path, progress))
+			t.Println(fmt.Sprintf("Left out %s, since the service passes none of its checks (%s)", gate.Path, progress))
 		} else {
 			if err := writeText(gate.Path, gate.Text); err != nil {
 				return err

@@ -205,7 +205,9 @@ func (s subject) users(r audit.Reaction) (checks []*check) {
 		checks = append(checks, s.responses(served, fmt.Sprintf("success_rate: %d%%", (r.Requests-r.Failed)*100/r.Requests/2)))
 	}
 	if r.Failed == 0 && r.Changed && r.Partial == nil && s.Fallback != nil && slices.Contains(s.Fallback.Statuses, r.Status) {
-		checks = append(checks, s.fallback())
+		fallback := s.fallback()
+		fallback.guess = !r.Fault.TakesAway() // The fallback is learnt from outages, and other errors may read differently.
+		checks = append(checks, fallback)
 	}
 	if r.Failed == 0 && !r.Changed {
 		checks = append(checks, s.noFallback()...)

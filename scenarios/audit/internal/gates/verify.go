@@ -53,7 +53,7 @@ func Verify(gate Scenario, run func(Scenario) (assert.Report, error)) (verified 
 			keptParts[p.part] = true
 			return c
 		}
-		if c.gap {
+		if c.gap || c.guess {
 			return nil
 		}
 		leftOut = append(leftOut, fmt.Sprintf("%s, in the phase %q: %s", c.text, p.name, t.message))

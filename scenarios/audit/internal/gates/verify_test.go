@@ -38,6 +38,7 @@ func TestOnlyWhatPassesIsKept(t *testing.T) {
 	gate := Scenario{phases: []phase{{name: "healthy"}, {name: "outage", part: 1, checks: []*check{
 		{text: "ppp"}, {text: "fpp"}, {text: "iip"}, {text: "fpf"}, {text: "iii"},
 		{text: "fff", gap: true}, {text: "ppi", gap: true}, {text: "iii", gap: true},
+		{text: "fff", guess: true},
 	}}}}
 	verified, leftOut, ok := Verify(gate, verdicts())
 	if want := []string{"ppp", "fpp", "iip", "# fpf", "# fff"}; !ok || !slices.Equal(kept(verified), want) || len(leftOut) != 2 {

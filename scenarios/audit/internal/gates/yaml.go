@@ -52,6 +52,8 @@ type check struct {
 	text, comment string
 	// gap means that the target does not pass it, so it is commented out.
 	gap bool
+	// guess means that the audit did not quite see it hold. If it fails, it is left out and is no gap.
+	guess bool
 	// looser, if set, is kept beside the check if that turns out to be a gap, so that something still holds the target.
 	looser *check
 }
