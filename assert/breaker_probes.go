@@ -32,7 +32,7 @@ func (c *BreakerProbes) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
 	var cooldowns []time.Duration
 	halfOpen, most, pressed := 0, 0, false
 	for _, period := range periods {
-		if period.Probe == nil || !ev.window.Has(period.HalfOpen.From) {
+		if period.Probe == nil || period.InDoubt || !ev.window.Has(period.HalfOpen.From) {
 			continue
 		}
 		probing := b.Probing(period)

@@ -64,3 +64,21 @@ func TestOtherWorkersRequestsDoNotPartTheProbesOfOne(t *testing.T) {
 	s.want(t, &BreakerProbes{Calls: toDB, Max: 2, Cooldown: 1800 * ms}, Pass, "each of 2 workers")
 	wantNoMention(t, s.want(t, &BreakerProbes{Calls: toDB, Max: 1, Cooldown: 1800 * ms}, Fail, "2 calls through at once"), "cooldown")
 }
+
+// Each breaker opens after three failures, but no worker was seen to call after two.
+func TestAWorkerThatGetsNoRequestsForAWhileHasNotOpened(t *testing.T) {
+	failing := func(took map[int]time.Duration) func(visit) {
+		return func(v visit) {
+			if after, calls := took[v.n]; calls {
+				v.errs(ms, after, 503)
+				v.answer(after+ms, 502, "failed")
+			} else {
+				answersAtOnce(v)
+			}
+		}
+	}
+	const slow = 700 * ms
+	busy := failing(map[int]time.Duration{0: 150 * ms, 1: 110 * ms, 2: 30 * ms, 24: slow, 52: slow})
+	idle := failing(map[int]time.Duration{0: 10 * ms, 1: 10 * ms, 7: slow, 8: slow, 9: slow, 40: slow})
+	withTwoWorkers("error", busy, idle).want(t, &BreakerProbes{Calls: toDB, Max: 1, Cooldown: 1800 * ms}, Pass, "each of 2 workers")
+}

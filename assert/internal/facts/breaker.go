@@ -46,6 +46,8 @@ type Breaker struct {
 	// unusual is the number that is already worth noting.
 	unusual int
 	steps   []Step
+	// mayBeClosed is set for a worker; see [Breaker.Workers].
+	mayBeClosed func(Time) bool
 }
 
 // Breaker reads the chosen requests from the start of the first phase on. Equal choices share one result.

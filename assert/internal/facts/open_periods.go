@@ -17,6 +17,8 @@ type OpenPeriod struct {
 	Probe    *Call
 	// Closed means that a probe succeeded.
 	Closed bool
+	// InDoubt means that the worker may only have had no requests, so that its next call was no probe.
+	InDoubt bool
 
 	// lastAdmitted is when the last request before it was let through.
 	lastAdmitted Time
@@ -68,6 +70,7 @@ func (c *Call) noticed() Time {
 // date takes the first failure after the last admitted request for the one that opened the breaker.
 func (b *Breaker) date(quiet QuietPeriod, failures Moments) OpenPeriod {
 	p := OpenPeriod{QuietPeriod: quiet, Opened: quiet.From, lastAdmitted: quiet.From}
+	p.InDoubt = b.mayBeClosed != nil && b.mayBeClosed(quiet.To)
 	if quiet.Before == nil || b.HiddenBy(Span{quiet.Before.Sent, quiet.From}) != nil {
 		return p
 	}

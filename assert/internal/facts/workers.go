@@ -69,7 +69,8 @@ func (d *Dependency) likelyCaller(call *Call) *Request {
 //
 // A request that makes no call does not show which worker turned it away. But workers run the same code, so each is
 // open once it has had as many failures in a row as the first one that opened. From then on, until one of its calls
-// succeeds, the requests without a call are taken to include its own.
+// succeeds, the requests without a call are taken to include its own. Where calls overlap, that count is known only
+// to lie between two bounds. A worker is taken to be open from the lower one, and is sure to be from the upper.
 func (b *Breaker) Workers() []*Breaker {
 	workers := b.Dependency.Workers(Never)
 	if workers == nil {
@@ -80,9 +81,11 @@ func (b *Breaker) Workers() []*Breaker {
 	if first < 0 {
 		return nil
 	}
-	streaks, threshold := make([]failureStreaks, len(workers)), 0
+	streaks, threshold, atMost := make([]failureStreaks, len(workers)), 0, 0
 	for i, worker := range workers {
 		streaks[i] = worker.failureStreaks()
+		// One of them had opened by the time that the first request was turned away.
+		atMost = max(atMost, streaks[i].at(periods[first].First.End+ClockSlack))
 		// Its breaker was still closed when it let its last call through.
 		for call := range worker.MadeFor(Span{b.Baseline.To, periods[first].From}, b.Callers) {
 			if call.Troubled {
@@ -95,7 +98,9 @@ func (b *Breaker) Workers() []*Breaker {
 	}
 	var breakers []*Breaker
 	for i, worker := range workers {
-		breakers = append(breakers, b.forWorker(worker, len(workers), func(t Time) bool { return streaks[i].at(t) >= threshold }))
+		own := b.forWorker(worker, len(workers), func(t Time) bool { return streaks[i].at(t) >= threshold })
+		own.mayBeClosed = func(t Time) bool { return streaks[i].at(t) < atMost }
+		breakers = append(breakers, own)
 	}
 	return breakers
 }

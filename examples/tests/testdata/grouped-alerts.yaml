@@ -11,7 +11,7 @@ services:
       alertmanager.yml: |
         route:
           receiver: ungrouped
-          group_wait: 200ms
+          group_wait: 1s
           group_interval: 500ms
           routes:
             - {receiver: ungrouped, continue: true}
@@ -37,11 +37,12 @@ phases:
   - name: firing
     for: 3s
     actions:
+      # They have no start, since an alert that began long ago is sent without waiting for the others of its group.
       - run: |
           curl -sSf http://127.0.0.1:${port.alertmanager}/api/v2/alerts --json '[
-            {"labels": {"alertname": "Down", "region": "eu", "severity": "page"}, "startsAt": "2020-01-01T00:00:00Z"},
-            {"labels": {"alertname": "Down", "region": "us", "severity": "page"}, "startsAt": "2020-01-01T00:00:00Z"},
-            {"labels": {"alertname": "Slow", "region": "us", "severity": "page"}, "startsAt": "2020-01-01T00:00:00Z"}]'
+            {"labels": {"alertname": "Down", "region": "eu", "severity": "page"}},
+            {"labels": {"alertname": "Down", "region": "us", "severity": "page"}},
+            {"labels": {"alertname": "Slow", "region": "us", "severity": "page"}}]'
     expect:
       - alert_silent: {name: Down, receiver: ungrouped}
       - alert_silent: {name: Slow, receiver: truncated}
