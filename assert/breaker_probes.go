@@ -32,11 +32,14 @@ func (c *BreakerProbes) judgeBreaker(ev *evaluation, b *facts.Breaker) finding {
 	var cooldowns []time.Duration
 	halfOpen, most, pressed := 0, 0, false
 	for _, period := range periods {
-		if period.Probe == nil || period.InDoubt || !ev.window.Has(period.HalfOpen.From) {
+		if period.Probe == nil || !ev.window.Has(period.HalfOpen.From) {
 			continue
 		}
 		probing := b.Probing(period)
 		f := worst(c.tooSoon(ev, period), c.tooMany(ev, period, probing))
+		if period.InDoubt && f.decided() {
+			continue
+		}
 		// A probe that the end of the faults let go shows nothing about slow probes, and asks for no more latency.
 		if f.verdict == Inconclusive && period.Probe.To > ev.conditionsEnd-facts.ClockSlack {
 			continue

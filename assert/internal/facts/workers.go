@@ -81,11 +81,9 @@ func (b *Breaker) Workers() []*Breaker {
 	if first < 0 {
 		return nil
 	}
-	streaks, threshold, atMost := make([]failureStreaks, len(workers)), 0, 0
+	streaks, threshold := make([]failureStreaks, len(workers)), 0
 	for i, worker := range workers {
 		streaks[i] = worker.failureStreaks()
-		// One of them had opened by the time that the first request was turned away.
-		atMost = max(atMost, streaks[i].at(periods[first].First.End+ClockSlack))
 		// Its breaker was still closed when it let its last call through.
 		for call := range worker.MadeFor(Span{b.Baseline.To, periods[first].From}, b.Callers) {
 			if call.Troubled {
@@ -96,6 +94,7 @@ func (b *Breaker) Workers() []*Breaker {
 	if threshold == 0 {
 		return nil
 	}
+	atMost := b.mostFailuresToOpen(streaks, threshold)
 	var breakers []*Breaker
 	for i, worker := range workers {
 		own := b.forWorker(worker, len(workers), func(t Time) bool { return streaks[i].at(t) >= threshold })
@@ -103,6 +102,20 @@ func (b *Breaker) Workers() []*Breaker {
 		breakers = append(breakers, own)
 	}
 	return breakers
+}
+
+// mostFailuresToOpen is the longest streak of any worker as the first request was turned away, since one had opened by then.
+func (b *Breaker) mostFailuresToOpen(streaks []failureStreaks, least int) int {
+	for _, step := range b.Steps(Since(b.Baseline.To)) {
+		longest := 0
+		for _, own := range streaks {
+			longest = max(longest, own.at(step.End+ClockSlack))
+		}
+		if step.Sign == Quiet && longest >= least {
+			return longest
+		}
+	}
+	return least
 }
 
 // forWorker keeps the requests that called through the worker, and those without a call while it should be open.

@@ -8,6 +8,7 @@ import (
 	"log"
 	"net/http"
 	"net/url"
+	"time"
 
 	_ "github.com/go-sql-driver/mysql"
 	_ "github.com/jackc/pgx/v5/stdlib"
@@ -36,7 +37,7 @@ func (d database) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // openDatabase returns nil for a dependency that is none.
-func openDatabase(dependency string) http.RoundTripper {
+func openDatabase(dependency string, timeout time.Duration) http.RoundTripper {
 	address, err := url.Parse(dependency)
 	if err != nil {
 		log.Fatal(err)
@@ -45,7 +46,9 @@ func openDatabase(dependency string) http.RoundTripper {
 	case "postgres":
 		return database{openSQL("pgx", dependency, "INSERT INTO orders VALUES ($1, $2) ON CONFLICT DO NOTHING")}
 	case "mysql":
-		return database{openSQL("mysql", "root@tcp("+address.Host+")"+address.Path, "INSERT IGNORE INTO orders VALUES (?, ?)")}
+		// This driver's COMMIT ignores the context, so it needs a timeout on the socket too.
+		source := "root@tcp(" + address.Host + ")" + address.Path + "?readTimeout=" + (timeout * 5 / 4).String()
+		return database{openSQL("mysql", source, "INSERT IGNORE INTO orders VALUES (?, ?)")}
 	case "redis":
 		return database{openRedis(address.Host)}
 	}

@@ -20,7 +20,7 @@ type wire struct {
 }
 
 func newWire(s settings) *wire {
-	if database := openDatabase(s.dependency); database != nil {
+	if database := openDatabase(s.dependency, s.timeout); database != nil {
 		return &wire{settings: s, transport: database}
 	}
 	transport := &http.Transport{MaxIdleConnsPerHost: 100}
