@@ -23,7 +23,8 @@ func trySlowBody(s *subject) {
 	if stalled.Stall == nil || !stalled.Stall.Seen || stalled.Stall.Detached {
 		return
 	}
-	delay := (stalled.Stall.After.D() * 3 / 5).Round(10 * time.Millisecond)
+	// A third leaves room for a timer that is not set again on every read, as nginx's is not within 300 ms.
+	delay := (stalled.Stall.After.D() / 3).Round(time.Millisecond)
 	faults := s.faultsOn(s.members(), fmt.Sprintf("slice: {size: 1B, delay: %v}", delay), s.selectors(audit.TrickledBody), s.longerAnswer())
 	s.step(history.Step{Purpose: history.StepReaction, Fault: string(audit.TrickledBody), Injected: faults}, audit.TrickledBody.Title(), s.overdue())
 	s.provoke(1, s.overdue())
