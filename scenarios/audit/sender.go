@@ -9,6 +9,7 @@ import (
 
 	"github.com/chaos/chaos/assert/history"
 	"github.com/chaos/chaos/scenarios"
+	"github.com/chaos/chaos/scenarios/audit/internal/gates"
 )
 
 // sender sends one traffic's requests. That of calls which need no request has no name, and sends nothing.
@@ -111,7 +112,4 @@ func (s *sender) send(gap time.Duration) {
 	s.drain()
 }
 
-// light reports whether many requests can be sent at once. Browsers and commands are too heavy.
-func (s *sender) light() bool {
-	return s.traffic.Request != nil || s.traffic.GRPC != nil || len(s.traffic.Steps) > 0
-}
+func (s *sender) light() bool { return gates.Light(s.traffic) }

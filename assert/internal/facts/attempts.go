@@ -158,13 +158,15 @@ func (a *Attempts) groupByRequest(window Span, chosen TrafficSet, conditionsEnd 
 			continue
 		}
 		request := m.call.Request
-		series := Series{Request: request, Life: request.Life(), Calls: calls[first : i+1], Attempts: countAttempts(calls[first : i+1])}
+		series := Series{Request: request, Life: request.Life(), Calls: calls[first : i+1]}
 		first = i + 1
-		switch {
-		case window.Has(request.Due):
+		if window.Has(request.Due) {
 			series.Complete = request.Answered() && request.End <= conditionsEnd && a.Unattributed.In(request.Life()) == 0
 			a.Series = append(a.Series, series)
-		case series.Attempts > a.Earlier.Attempts:
+			continue
+		}
+		series.Attempts = countAttempts(series.Calls)
+		if series.Attempts > a.Earlier.Attempts {
 			a.Earlier = series
 		}
 	}

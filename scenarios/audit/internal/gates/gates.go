@@ -123,7 +123,7 @@ func (s subject) join(parts []Scenario) (joined []Scenario) {
 }
 
 // slowingDown lets the quick requests of a recovery end, so that none of them meets the next fault beside its own.
-// The runner does the same after the baseline. It ends halfway between two requests, and not just as one is sent.
+// It ends halfway between two requests, and not just as one is sent.
 func slowingDown(rate scenarios.Rate) phase {
 	intervals := math.Ceil(float64(rate)/4) - 0.5
 	return phase{name: "slowing down", rate: rate, length: timeFor(intervals, rate).Round(time.Millisecond)}

@@ -41,7 +41,7 @@ func (s Source) subject(d audit.Dependency, u audit.Use) subject {
 		}
 		sub.rate = cmp.Or(t.Rate, scenarios.Rate(1/max(u.Healthy.RequestP50.D(), 100*time.Millisecond).Seconds()))
 		sub.mostRate = 500
-		if t.Request == nil && t.GRPC == nil && len(t.Steps) == 0 { // A command or a browser keeps a CPU busy for its whole time.
+		if !Light(t) { // A command or a browser keeps a CPU busy for its whole time.
 			sub.mostRate = scenarios.Rate(math.Floor(0.5 / max(u.Healthy.RequestP50.D(), time.Millisecond).Seconds()))
 		}
 		sub.mostRate = max(sub.mostRate, sub.rate)
@@ -55,6 +55,9 @@ func (s Source) subject(d audit.Dependency, u audit.Use) subject {
 	}
 	return sub
 }
+
+// Light reports whether many requests of a traffic can be sent at once. Browsers and commands are too heavy.
+func Light(t scenarios.Traffic) bool { return t.Request != nil || t.GRPC != nil || len(t.Steps) > 0 }
 
 // timeFor is how long it takes to send so many requests.
 func timeFor(requests float64, rate scenarios.Rate) time.Duration {
